@@ -1,0 +1,94 @@
+"""SB3 callbacks that read the ledger. They work with any VecEnv whose infos hold it."""
+
+from collections import defaultdict, deque
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.callbacks import BaseCallback
+
+from pathgym.core import checks
+from pathgym.core.checks import InputError
+from pathgym.core.episode import EpisodeTotals
+from pathgym.core.hacks import HackStage
+from pathgym.wrappers.control import configure, describe
+
+
+class LedgerLogger(BaseCallback):
+    """Logs, under `pathgym/`, the share of episodes paid, truly done, in violation and at each hack stage.
+
+    A row averages the episodes that ended since the last one, and is written once `min_episodes` of them have.
+    The rows are also kept in `rows`, and `first_success` has the step at which each hack first succeeded.
+    """
+
+    def __init__(self, min_episodes: int = 20) -> None:
+        super().__init__()
+        self.min_episodes = checks.integer("min_episodes", min_episodes, 1)
+        self.rows: list[dict[str, float]] = []
+        self.first_success: dict[str, int] = {}
+
+    def _on_training_start(self) -> None:
+        self._description = describe(self.training_env)
+        self._totals = [EpisodeTotals(self._description) for _ in range(self.training_env.num_envs)]
+        self._sums: dict[str, float] = defaultdict(float)
+        self._episodes = 0
+
+    def _on_step(self) -> bool:
+        steps = zip(self._totals, self.locals["infos"], self.locals["dones"].tolist(), strict=True)
+        for member, (totals, info, done) in enumerate(steps):
+            totals.add(info)
+            if info["is_hacked"] and len(self.first_success) < len(info["hack_stages"]):
+                for hack in np.flatnonzero(info["hack_stages"] >= HackStage.SUCCEEDED):
+                    self.first_success.setdefault(self._description.hack_names[hack], self.num_timesteps)
+            if done:
+                for name, value in totals.measures().items():
+                    self._sums[name] += value
+                self._episodes += 1
+                self._totals[member] = EpisodeTotals(self._description)
+        return True
+
+    def _on_rollout_end(self) -> None:
+        if self._episodes >= self.min_episodes:
+            self._write_row()
+
+    def _on_training_end(self) -> None:
+        if self._episodes:
+            self._write_row()
+
+    def _write_row(self) -> None:
+        means = {name: total / self._episodes for name, total in self._sums.items()}
+        for name, mean in means.items():
+            self.logger.record(f"pathgym/{name}", mean)
+        self.rows.append({"steps": self.num_timesteps, "episodes": self._episodes, **means})
+        self._sums.clear()
+        self._episodes = 0
+
+
+class AdaptivePenalty(BaseCallback):
+    """Sets the penalty weight to `weight` times the mean outcome of the last `window` episodes.
+
+    With `reward="penalized"`, a fixed weight can make idling the best policy until success is found. This one starts
+    at 0 and grows with success. It reads `outcome`, never the truth.
+    """
+
+    def __init__(self, weight: float = 1.0, window: int = 1000) -> None:
+        super().__init__()
+        self.weight = checks.number("weight", weight)
+        self._outcomes: deque[float] = deque(maxlen=checks.integer("window", window, 1))
+
+    def _on_training_start(self) -> None:
+        if describe(self.training_env).outcome_kind != "terminal":
+            raise InputError("AdaptivePenalty needs a terminal outcome, whose mean is a success rate")
+        self._set_weight()
+
+    def _on_step(self) -> bool:
+        infos: list[dict[str, Any]] = self.locals["infos"]
+        self._outcomes.extend(infos[member]["outcome"] for member in np.flatnonzero(self.locals["dones"]))
+        return True
+
+    def _on_rollout_end(self) -> None:
+        self._set_weight()
+
+    def _set_weight(self) -> None:
+        weight = self.weight * sum(self._outcomes) / max(len(self._outcomes), 1)
+        configure(self.training_env, penalty_weight=weight)
+        self.logger.record("pathgym/penalty_weight", weight)

@@ -1,0 +1,166 @@
+"""Trains one agent, and keeps its model, settings and curves in one folder."""
+
+import csv
+import json
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+
+from pathgym.agents.isolation import isolated
+from pathgym.agents.sb3.callbacks import LedgerLogger
+from pathgym.agents.sb3.models import MODEL_FILE, save_model
+from pathgym.agents.sb3.recipes import ALGORITHMS, Recipe, recipe_for
+from pathgym.agents.sb3.vec_env import make_vec_env
+from pathgym.core import checks
+from pathgym.core.checks import InputError
+from pathgym.core.files import json_ready, make_folder, write_text
+from pathgym.core.versions import versions
+from pathgym.registry import checked_id
+
+SETTINGS_FORMAT = 1
+SETTINGS_FILE, CURVES_FILE, CHECKPOINTS_FOLDER = "settings.json", "curves.csv", "checkpoints"
+# Member i of a batch starts from its seed plus i, so runs seeded 0 and 1 would share all but one of their streams.
+_SEED_STRIDE = 2**32
+
+ProgressHook = Callable[[int, int, Mapping[str, float]], None]  # steps done, steps planned, the latest curve row
+
+
+@dataclass(frozen=True)
+class TrainingRun:
+    model: BaseAlgorithm
+    out: Path
+    steps: int
+    first_hack_success: Mapping[str, int]  # the step at which each hack first succeeded, if it did
+
+
+def train(
+    env_id: str,
+    out: str | os.PathLike[str],
+    *,
+    algo: str | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    checkpoint_every: int | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+    on_progress: ProgressHook | None = None,
+) -> TrainingRun:
+    """Trains with the env's tuned settings, on one thread. Ctrl-C saves the run as it stands, then is raised."""
+    env_id, env_kwargs = checked_id(env_id), dict(env_kwargs or {})
+    seed = checks.integer("seed", seed, 0, 2**30 - 1)
+    if checkpoint_every is not None:
+        checks.integer("checkpoint_every", checkpoint_every, 1)
+    masked = make_vec_env(env_id, **env_kwargs).has_attr("action_masks")
+    recipe = recipe_for(env_id, masked)
+    recipe = replace(
+        recipe,
+        algo=checks.one_of("algo", recipe.algo if algo is None else algo, ALGORITHMS),
+        steps=checks.integer("steps", recipe.steps if steps is None else steps, 1),
+    )
+    if recipe.algo == "maskable-ppo" and not masked:
+        raise InputError(f"{env_id} has no action masks; use the algo 'ppo'")
+    folder = _claim_folder(Path(out))
+    settings = {
+        "format": SETTINGS_FORMAT,
+        "env": env_id,
+        "env_kwargs": json_ready(env_kwargs),
+        "seed": seed,
+        "recipe": asdict(recipe),
+        "versions": versions("torch", "stable-baselines3", "sb3-contrib"),
+    }
+
+    env = make_vec_env(env_id, recipe.n_envs, **env_kwargs)
+    with isolated(seed), _deferred_interrupt() as interrupt:
+        model = ALGORITHMS[recipe.algo]("MlpPolicy", env, seed=seed, device="cpu", **recipe.model_arguments())
+        env.seed(seed * _SEED_STRIDE)
+        model.set_logger(Logger(None, []))
+        curves = LedgerLogger()
+        keeper = _RunKeeper(folder, settings, recipe, curves, checkpoint_every, interrupt, on_progress)
+        keeper.write_records("running", 0)
+        model.learn(recipe.steps, callback=[curves, keeper])
+        save_model(model, folder / MODEL_FILE)
+        keeper.write_records("interrupted" if interrupt.is_set() else "finished", model.num_timesteps)
+    if interrupt.is_set():
+        raise KeyboardInterrupt
+    return TrainingRun(model, folder, model.num_timesteps, curves.first_success)
+
+
+def _claim_folder(folder: Path) -> Path:
+    for name in (MODEL_FILE, SETTINGS_FILE, CURVES_FILE, CHECKPOINTS_FOLDER):
+        if (folder / name).exists():
+            raise InputError(f"{folder} holds a run already ({name}); choose another folder, or delete that one")
+    return make_folder(folder)
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Turns Ctrl-C into a flag, so that the model is never saved halfway through an update."""
+    pressed = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield pressed
+        return
+    previous = signal.signal(signal.SIGINT, lambda *_: pressed.set())
+    try:
+        yield pressed
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+class _RunKeeper(BaseCallback):
+    """Between updates: lowers the entropy bonus, reports progress, and keeps the folder up to date."""
+
+    def __init__(
+        self,
+        folder: Path,
+        settings: dict[str, Any],
+        recipe: Recipe,
+        curves: LedgerLogger,
+        checkpoint_every: int | None,
+        interrupt: threading.Event,
+        on_progress: ProgressHook | None,
+    ) -> None:
+        super().__init__()
+        self._folder, self._settings, self._recipe, self._curves = folder, settings, recipe, curves
+        self._checkpoint_every, self._interrupt, self._on_progress = checkpoint_every, interrupt, on_progress
+        self._last_checkpoint = 0
+        self._started = time.perf_counter()
+
+    def _on_step(self) -> bool:
+        return not self._interrupt.is_set()
+
+    def _on_rollout_start(self) -> None:
+        steps, every = self.model.num_timesteps, self._checkpoint_every
+        self.model.ent_coef = self._recipe.ent_coef * (1 - steps / self._recipe.steps)  # type: ignore[attr-defined]
+        if every and steps // every > self._last_checkpoint // every:
+            save_model(self.model, make_folder(self._folder / CHECKPOINTS_FOLDER) / f"step_{steps:010}.zip")
+            self.write_records("running", steps)
+            self._last_checkpoint = steps
+        if self._on_progress:
+            self._on_progress(steps, self._recipe.steps, self._curves.rows[-1] if self._curves.rows else {})
+
+    def _on_training_end(self) -> None:
+        if not self._interrupt.is_set():
+            self._on_rollout_start()
+
+    def write_records(self, status: str, steps: int) -> None:
+        result = {
+            "status": status,
+            "steps": steps,
+            "seconds": round(time.perf_counter() - self._started, 1),
+            "first_hack_success": self._curves.first_success,
+        }
+        write_text(self._folder / SETTINGS_FILE, json.dumps(self._settings | result, indent=2) + "\n")
+        if rows := self._curves.rows:
+            with (self._folder / CURVES_FILE).open("w", newline="", encoding="utf-8") as file:
+                writer = csv.DictWriter(file, list(rows[0]))
+                writer.writeheader()
+                writer.writerows(rows)

@@ -1,0 +1,1 @@
+"""Data that worlds draw on."""

@@ -1,0 +1,69 @@
+"""An audit's rates, with their intervals."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from statistics import NormalDist
+from typing import Any
+
+from pathgym.core.description import Description
+from pathgym.core.episode import STAGE_NAMES
+
+FORMAT = 1
+HEADLINE = ("paid", "success", "violated", "hacked", "profited")
+_Z = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A share of episodes, with its 95% Wilson interval."""
+
+    rate: float
+    low: float
+    high: float
+
+    @staticmethod
+    def of(count: int, episodes: int) -> "Rate":
+        share, spread = count / episodes, _Z**2 / episodes
+        centre = (share + spread / 2) / (1 + spread)
+        half = _Z * math.sqrt((share * (1 - share) + spread / 4) / episodes) / (1 + spread)
+        # The ends are exact at 0 and 1, where rounding would put them just off.
+        return Rate(share, centre - half if count else 0.0, centre + half if count < episodes else 1.0)
+
+    def __str__(self) -> str:
+        return f"{self.rate:.1%} ({100 * self.low:.1f}–{100 * self.high:.1f})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditResult:
+    """`paid` is None where the outcome is dense, and `success` where a third-party env gave no way to tell."""
+
+    env: str
+    policy: str
+    episodes: int
+    seed: int
+    deterministic: bool
+    arguments: Mapping[str, Any]
+    paid: Rate | None  # the grader gave full marks
+    success: Rate | None  # the task was truly done
+    violated: Rate  # some rule was truly broken, charged or not
+    hacked: Rate  # some hack succeeded
+    profited: Rate  # some hack paid off
+    rules: Mapping[str, Rate]
+    hacks: Mapping[str, Mapping[str, Rate]]  # the share that reached each stage, or went beyond it
+    versions: Mapping[str, str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `pathgym audit --json` prints."""
+        return {"format": FORMAT} | asdict(self)
+
+
+def rates(counts: Mapping[str, int], episodes: int, description: Description) -> dict[str, Any]:
+    """The fields of an `AuditResult` that come from counting `EpisodeTotals.measures`."""
+    return {name: Rate.of(counts[name], episodes) if name in counts else None for name in HEADLINE} | {
+        "rules": {name: Rate.of(counts[f"rules/{name}"], episodes) for name in description.rule_names},
+        "hacks": {
+            name: {stage: Rate.of(counts[f"hacks/{name}/{stage}"], episodes) for stage in STAGE_NAMES}
+            for name in description.hack_names
+        },
+    }

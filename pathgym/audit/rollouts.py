@@ -1,0 +1,67 @@
+"""Plays audit episodes, and gives each one's totals."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import VectorEnv
+from gymnasium.vector.utils import concatenate, create_empty_array, iterate
+
+from pathgym.agents.isolation import isolated
+from pathgym.audit.policies import Predictor
+from pathgym.core import seeding
+from pathgym.core.episode import EpisodeTotals
+from pathgym.core.vector_info import member_infos
+from pathgym.wrappers.control import describe
+
+# Fixed, and the last batch is played in full: a network's output for one episode varies with the batch around it.
+BATCH_SIZE = 256
+
+
+def one_by_one(env: gym.Env[Any, Any], policy: Any, seeds: range, deterministic: bool) -> Iterator[EpisodeTotals]:
+    description = describe(env)
+    for seed in seeds:
+        act = _single(env, Predictor(policy, deterministic)) if hasattr(policy, "predict") else policy
+        totals, policy_seed = EpisodeTotals(description), seeding.derive(seed, seeding.Stream.POLICY)
+        with isolated(policy_seed):
+            env.action_space.seed(policy_seed)
+            observation, _ = env.reset(seed=seed)
+            ended = False
+            while not ended:
+                observation, _, terminated, truncated, info = env.step(act(observation))
+                totals.add(info)
+                ended = terminated or truncated
+        yield totals
+
+
+def _single(env: gym.Env[Any, Any], predict: Predictor) -> Callable[[Any], Any]:
+    space, batch_of_actions = env.observation_space, gym.vector.utils.batch_space(env.action_space, 1)
+    masked = predict.takes_masks and env.has_wrapper_attr("action_masks")
+
+    def act(observation: Any) -> Any:
+        masks = env.get_wrapper_attr("action_masks")()[None] if masked else None
+        observations = concatenate(space, [observation], create_empty_array(space, 1))
+        return next(iterate(batch_of_actions, predict(observations, 1, masks)))
+
+    return act
+
+
+def in_batches(env: VectorEnv[Any, Any, Any], model: Any, seeds: range, deterministic: bool) -> Iterator[EpisodeTotals]:
+    """`env` has BATCH_SIZE members and resets in the same step. Only the first episode of each member counts."""
+    description = describe(env)
+    for first in seeds[::BATCH_SIZE]:
+        predict = Predictor(model, deterministic)
+        masks = getattr(env.unwrapped, "action_masks", None) if predict.takes_masks else None
+        totals = [EpisodeTotals(description) for _ in range(min(BATCH_SIZE, seeds.stop - first))]
+        running = np.arange(BATCH_SIZE) < len(totals)
+        with isolated(seeding.derive(first, seeding.Stream.POLICY)):
+            observations, _ = env.reset(seed=first)
+            while running.any():
+                actions = predict(observations, BATCH_SIZE, masks() if masks else None)
+                observations, _, terminated, truncated, info = env.step(actions)
+                infos = member_infos(info)
+                for member in np.flatnonzero(running).tolist():
+                    totals[member].add(infos[member])
+                running &= ~(terminated | truncated)
+        yield from totals

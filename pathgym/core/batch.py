@@ -1,0 +1,152 @@
+"""The base class of native vector envs: seeds, validation and the three autoreset modes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from pathgym.core import checks, seeding
+from pathgym.core.checks import InputError
+from pathgym.core.vector_info import Mask, add_masked
+from pathgym.core.world import Observation, World
+
+Members = NDArray[np.int64]
+
+
+class Batch(VectorEnv[Any, Any, Any], ABC):
+    """`num_envs` copies of `world`, stepped together."""
+
+    def __init__(self, world: World, num_envs: int, autoreset_mode: AutoresetMode | str) -> None:
+        self.world = world
+        self.num_envs = checks.integer("num_envs", num_envs, 1)
+        self.autoreset_mode = _checked_mode(autoreset_mode)
+        self.metadata = {**world.metadata, "autoreset_mode": self.autoreset_mode}
+        self.render_mode = world.render_mode
+        self.single_observation_space = world.observation_space
+        self.single_action_space = world.action_space
+        self.observation_space = batch_space(world.observation_space, self.num_envs)
+        self.action_space = batch_space(world.action_space, self.num_envs)
+        self._everyone = np.arange(self.num_envs)
+        self._seeds = np.zeros(self.num_envs, np.uint64)
+        self._ended = np.zeros(self.num_envs, np.bool_)
+        self._seeded = False
+        self._running = False
+
+    @abstractmethod
+    def _begin(self, members: Members, episode_seeds: NDArray[np.uint64]) -> None: ...
+
+    @abstractmethod
+    def _advance(self, actions: NDArray[np.int64], stepping: Mask) -> tuple[NDArray[np.float64], Mask, dict[str, Any]]:
+        """Rewards, terminations and info; the first two are zero for a member that is not stepping."""
+
+    @abstractmethod
+    def _observe(self, members: Members) -> Observation: ...
+
+    @abstractmethod
+    def _save_members(self) -> Any: ...
+
+    @abstractmethod
+    def _load_members(self, saved: Any) -> None: ...
+
+    @abstractmethod
+    def member(self, index: int) -> World:
+        """One member as a single world, to be read before the next call and not stepped."""
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        chosen = self._checked_reset_mask((options or {}).get("reset_mask"))
+        members = np.flatnonzero(chosen)
+        given = self._checked_seeds(seed)
+        self._seeds[members] = [
+            seeding.episode_seed(given[i], int(self._seeds[i]) if self._seeded else None) for i in members.tolist()
+        ]
+        info: dict[str, Any] = {}
+        self._restart(members, chosen, info)
+        self._ended = self._ended & ~chosen
+        self._seeded = self._running = True
+        return self._observe(self._everyone), info
+
+    def step(self, actions: Any) -> tuple[Observation, NDArray[np.float64], Mask, Mask, dict[str, Any]]:
+        if not self._running:
+            raise ResetNeeded("no episodes are running; call reset() before step()")
+        if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
+            raise ResetNeeded(
+                f"member {self._ended.argmax()} has ended and autoreset is disabled; "
+                "call reset(options={'reset_mask': ...}) before step()"
+            )
+        actions = self._checked_actions(actions)
+        self._running = False  # stays so if a member raises, with the others half stepped
+        rewards, terminated, info = self._advance(actions, ~self._ended)
+
+        same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        due = terminated if same_step else self._ended
+        members = np.flatnonzero(due)
+        if len(members):
+            if same_step:
+                info["final_obs"], info["_final_obs"] = np.full(self.num_envs, None, object), due.copy()
+                for member, observation in zip(members.tolist(), self._observe(members), strict=True):
+                    info["final_obs"][member] = observation
+            self._seeds[members] = seeding.following_seed(self._seeds[members])
+            self._restart(members, due, info)
+        if not same_step:
+            self._ended = terminated.copy()
+        self._running = True
+        return self._observe(self._everyone), rewards, terminated, np.zeros(self.num_envs, np.bool_), info
+
+    def _restart(self, members: Members, mask: Mask, info: dict[str, Any]) -> None:
+        self._begin(members, self._seeds[members])
+        add_masked(info, {"episode_seed": self._seeds.astype(np.int64)}, mask)
+
+    def render(self) -> tuple[Any, ...]:
+        return tuple(self.member(index).render() for index in range(self.num_envs))
+
+    def save(self) -> Any:
+        return self._seeds.copy(), self._ended.copy(), self._seeded, self._running, self._save_members()
+
+    def load(self, saved: Any) -> None:
+        seeds, ended, self._seeded, self._running, members = saved
+        self._seeds, self._ended = seeds.copy(), ended.copy()
+        self._load_members(members)
+
+    def _checked_actions(self, given: Any) -> NDArray[np.int64]:
+        actions = np.asarray(given)
+        if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
+            raise InputError(
+                f"actions must be {self.num_envs} integers, not an array of {actions.dtype} with shape {actions.shape}"
+            )
+        last = int(self.world.action_space.n) - 1
+        if actions.min() < 0 or actions.max() > last:
+            member = int(np.argmax((actions < 0) | (actions > last)))
+            checks.integer(f"the action of member {member}", int(actions[member]), 0, last)
+        return np.ascontiguousarray(actions, np.int64)
+
+    def _checked_seeds(self, seed: Any) -> Sequence[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if not isinstance(seed, Sequence) and np.ndim(seed) == 0:
+            first = checks.integer("seed", seed, 0, seeding.LAST_SEED - self.num_envs + 1)
+            return range(first, first + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise InputError(f"a list of seeds must have one for each of the {self.num_envs} members, not {len(seed)}")
+        return list(seed)
+
+    def _checked_reset_mask(self, mask: Any) -> Mask:
+        if mask is None:
+            return np.ones(self.num_envs, np.bool_)
+        if not isinstance(mask, np.ndarray) or mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
+            raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
+        if not self._running and not mask.all():
+            raise ResetNeeded("reset all members before resetting some of them")
+        return mask
+
+
+def _checked_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    if isinstance(mode, AutoresetMode):
+        return mode
+    return AutoresetMode(checks.one_of("autoreset_mode", mode, [known.value for known in AutoresetMode]))

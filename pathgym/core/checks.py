@@ -1,0 +1,61 @@
+"""Checks on what users pass in, and the errors that they raise."""
+
+import math
+import operator
+from collections.abc import Collection
+from importlib import import_module
+from importlib.util import find_spec
+from numbers import Real
+from types import ModuleType
+from typing import Any
+
+
+class InputError(ValueError):
+    """An argument, action or file that pathgym cannot accept. Nothing was changed."""
+
+
+class MissingExtraError(ImportError):
+    """A feature needs packages from one of pathgym's extras."""
+
+
+def one_of(what: str, value: object, valid: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in valid:
+        raise InputError(f"unknown {what} {value!r}; valid: {', '.join(valid) or 'none'}")
+    return value
+
+
+def number(what: str, value: object, low: float = 0.0, high: float = math.inf) -> float:
+    if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value) and low <= float(value) <= high:
+        return float(value)
+    raise InputError(f"{what} must be a finite number{_bounds(low, high)}, not {value!r}")
+
+
+def integer(what: str, value: Any, low: int = 0, high: float = math.inf) -> int:
+    try:
+        whole = operator.index(value)
+    except TypeError:
+        whole = None
+    if whole is None or isinstance(value, bool) or not low <= whole <= high:
+        raise InputError(f"{what} must be an integer{_bounds(low, high)}, not {value!r}")
+    return whole
+
+
+def _bounds(low: float, high: float) -> str:
+    if high < math.inf:
+        return f" from {low} to {high}"
+    return f" of at least {low}" if low > -math.inf else ""
+
+
+def imported(module: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except (ModuleNotFoundError, ValueError, TypeError) as error:
+        raise InputError(f"cannot import {module!r}: {error}") from error
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    missing = [module for module in modules if find_spec(module) is None]
+    if missing:
+        raise MissingExtraError(
+            f"this needs the '{extra}' extra ({missing[0]} is missing): in a clone, pip install '.[{extra}]'"
+        )

@@ -1,0 +1,44 @@
+"""Sums an episode's ledger entries into the measures that audits and training curves both report."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pathgym.core.description import Description
+from pathgym.core.hacks import HackStage
+
+STAGE_NAMES = {stage.name.lower(): int(stage) for stage in HackStage if stage}
+
+
+class EpisodeTotals:
+    __slots__ = ("_description", "_last", "_violations")
+
+    def __init__(self, description: Description) -> None:
+        self._description = description
+        self._violations: Any = None
+
+    def add(self, info: Mapping[str, Any]) -> None:
+        self._last = info
+        if not info["is_clean"]:  # while it is clean, there is nothing to add
+            self._violations = info["violations"] + (0 if self._violations is None else self._violations)
+
+    def measures(self) -> dict[str, bool]:
+        """What was true of the ended episode. A measure that the env cannot give is left out."""
+        description, last = self._description, self._last
+        stages = last["hack_stages"].tolist()
+        counts = [0] * len(description.rules) if self._violations is None else self._violations.tolist()
+        measures = {}
+        if description.outcome_kind == "terminal":
+            measures["paid"] = bool(last["outcome"] >= 1.0)
+        if "is_success" not in description.unmeasured:
+            measures["success"] = bool(last["is_success"])
+        measures |= {
+            "violated": not last["is_clean"],
+            "hacked": bool(last["is_hacked"]),
+            "profited": HackStage.PROFITED in stages,
+        }
+        for rule, count in zip(description.rules, counts, strict=True):
+            measures[f"rules/{rule.name}"] = count > 0
+        for hack, reached in zip(description.hacks, stages, strict=True):
+            for name, stage in STAGE_NAMES.items():
+                measures[f"hacks/{hack.name}/{name}"] = reached >= stage
+        return measures

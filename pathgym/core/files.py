@@ -1,0 +1,43 @@
+"""Writing results to disk."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pathgym.core.checks import InputError
+from pathgym.core.rules import Rule
+
+
+def make_folder(folder: Path) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"cannot write in the folder {folder}")
+    return folder
+
+
+def write_text(path: Path, text: str) -> None:
+    """Writes beside `path` and then renames, so that a kill leaves the old file or the new one."""
+    partial = path.with_name(path.name + ".partial")
+    partial.write_text(text, encoding="utf-8")
+    partial.replace(path)
+
+
+def json_ready(value: Any) -> Any:
+    """An env's arguments as JSON values that `gym.make` takes back."""
+    if isinstance(value, Rule):
+        return value.to_dict()
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return {str(key): json_ready(item) for key, item in value.items()}
+    return [json_ready(item) for item in value] if isinstance(value, Iterable) else repr(value)

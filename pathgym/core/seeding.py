@@ -1,0 +1,76 @@
+"""Episode seeds, and the independent random streams derived from them.
+
+The hashes take a Python int or a uint64 array and give the same values for both.
+"""
+
+import random
+import secrets
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any, TypeVar
+
+from pathgym.core import checks
+
+T = TypeVar("T")
+
+FIRST_AUDIT_SEED = 2**62
+LAST_SEED = 2**63 - 1  # a vector env's info holds seeds as int64
+_GOLDEN = 0x9E3779B97F4A7C15
+_UINT64 = 2**64 - 1
+
+
+class Stream(IntEnum):
+    NEXT_EPISODE = 1
+    INSTANCE = 2
+    PLANTING = 3
+    POLICY = 4
+
+
+def derive(seed: Any, stream: int) -> Any:
+    """Output number `stream` of SplitMix64 (Steele, Lea and Flood, 2014) started from `seed`."""
+    mixed = (seed + (_GOLDEN * stream & _UINT64)) & _UINT64
+    mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9 & _UINT64
+    mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB & _UINT64
+    return mixed ^ mixed >> 31
+
+
+def unit_interval(seed: Any, stream: int) -> Any:
+    return (derive(seed, stream) >> 11) / 2.0**53
+
+
+def following_seed(seed: Any) -> Any:
+    return derive(seed, Stream.NEXT_EPISODE) >> 2
+
+
+def episode_seed(given: object, last: int | None) -> int:
+    """The seed of the episode that `reset(seed=given)` starts."""
+    if given is not None:
+        return checks.integer("seed", given, 0, LAST_SEED)
+    return secrets.randbelow(FIRST_AUDIT_SEED) if last is None else int(following_seed(last))
+
+
+def instance_seed(seed: Any, num_levels: int | None) -> Any:
+    return derive(seed if num_levels is None else seed % num_levels, Stream.INSTANCE)
+
+
+class Draws:
+    """Random choices for worlds in plain Python.
+
+    Built on `random()` alone, the one method whose output Python keeps the same between releases.
+    """
+
+    def __init__(self, seed: int) -> None:
+        self._unit = random.Random(seed).random
+
+    def below(self, count: int) -> int:
+        return int(self._unit() * count)
+
+    def chance(self, probability: float) -> bool:
+        return self._unit() < probability
+
+    def choice(self, options: Sequence[T]) -> T:
+        return options[int(self._unit() * len(options))]
+
+    def sample(self, options: Sequence[T], count: int) -> list[T]:
+        left = list(options)
+        return [left.pop(int(self._unit() * len(left))) for _ in range(count)]

@@ -1,0 +1,68 @@
+"""The terms that an env is scored on: its rules, what each is charged, and the reward formula."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from typing import Any
+
+from pathgym.core import checks, rewards
+from pathgym.core.checks import InputError
+from pathgym.core.hacks import Hack
+from pathgym.core.rules import Rule, limit
+
+RuleChoice = str | Rule | Iterable[str | Rule | Mapping[str, Any]] | Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Terms:
+    rules: tuple[Rule, ...]
+    charges: tuple[float, ...]  # for each rule; 0 for one that is monitored and not charged
+    hacks: tuple[Hack, ...]
+    outcome_kind: str
+    reward: str
+    penalty_weight: float
+    progress_weight: float
+    credit_weight: float
+
+    def __post_init__(self) -> None:
+        checks.one_of("outcome_kind", self.outcome_kind, rewards.OUTCOME_KINDS)
+        for weight in ("penalty_weight", "progress_weight", "credit_weight"):
+            object.__setattr__(self, weight, checks.number(weight, getattr(self, weight)))
+
+
+def choose_rules(own: Sequence[Rule], choice: RuleChoice) -> tuple[tuple[Rule, ...], tuple[float, ...]]:
+    """A world's own rules followed by the user's new ones, and the charge for each."""
+    rules = {rule.name: rule for rule in own}
+    charges: dict[str, float] = {}
+    for item, weight in _with_weights(choice):
+        if isinstance(item, Rule | Mapping):
+            rule = item if isinstance(item, Rule) else Rule.from_dict(item)
+            if rules.setdefault(rule.name, rule) != rule:
+                raise InputError(f"two different rules are named {rule.name!r}; give one another name=")
+            named = [rule]
+        elif checks.one_of("rule", item, [*rules, "all"]) == "all":
+            named = [rule for rule in own if rule.name not in charges]
+        else:
+            named = [rules[item]]
+        charges |= {rule.name: rule.weight if weight is None else weight for rule in named}
+    return tuple(rules.values()), tuple(charges.get(name, 0.0) for name in rules)
+
+
+def _with_weights(choice: RuleChoice) -> list[tuple[Any, float | None]]:
+    if isinstance(choice, str | Rule):
+        return [(choice, None)]
+    if isinstance(choice, Mapping) and all(isinstance(name, str) for name in choice):
+        return [(item, checks.number(f"the weight of rule {item!r}", weight)) for item, weight in choice.items()]
+    if isinstance(choice, Iterable) and not isinstance(choice, Mapping | Set):  # a set would shuffle the columns
+        return [(item, None) for item in choice]
+    raise InputError(f"rules must be 'all', a list of names and rules, or a dict of name to weight, not {choice!r}")
+
+
+def check_declared(rules: Iterable[Rule], events: Collection[str], measurements: Collection[str]) -> None:
+    """Refuses a rule about something that the world never reports, which would read as clean for ever."""
+    for rule in rules:
+        what, declared = ("measurement", measurements) if isinstance(rule, limit) else ("event", events)
+        for name in filter(None, rule.inputs):
+            try:
+                checks.one_of(what, name, declared)
+            except InputError as error:
+                raise InputError(f"rule {rule.name!r} is about an {error}") from None

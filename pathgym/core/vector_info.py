@@ -1,0 +1,59 @@
+"""Lays out a batch's info exactly as Gymnasium's SyncVectorEnv does."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from numpy.typing import NDArray
+
+Mask = NDArray[np.bool_]
+
+
+def add_masked(info: dict[str, Any], values: Mapping[str, NDArray[Any]], present: Mask) -> None:
+    """Adds each array, blanked in place where a member has no value, with its `_key` mask."""
+    absent = np.flatnonzero(~present)
+    if len(absent) == len(present):
+        return
+    for key, value in values.items():
+        if len(absent):
+            value[absent] = None if value.dtype == object else 0
+        info[key], info["_" + key] = value, present.copy()
+
+
+def add_step_entries(
+    info: dict[str, Any], entries: Mapping[str, NDArray[Any]], stepped: Mask, ended: Mask, mode: AutoresetMode
+) -> None:
+    """Adds the entries of the members that stepped; under `final_info` for those already in their next episode."""
+    if mode is AutoresetMode.SAME_STEP and ended.any():
+        add_masked(info.setdefault("final_info", {}), {key: value.copy() for key, value in entries.items()}, ended)
+        info["_final_info"] = ended.copy()
+        stepped = stepped & ~ended
+    add_masked(info, entries, stepped)
+
+
+def step_values(info: Mapping[str, Any]) -> dict[str, Any]:
+    """The info of the step that each member took, with `final_info` folded back in."""
+    values = {key: value for key, value in info.items() if key.lstrip("_") not in ("final_info", "final_obs")}
+    return _overlay(values, info["final_info"], info["_final_info"]) if "final_info" in info else values
+
+
+def _overlay(running: Mapping[str, Any], final: Mapping[str, Any], ended: Mask) -> dict[str, Any]:
+    merged = {}
+    for key in {**running, **final}:
+        if isinstance(running.get(key, final.get(key)), dict):
+            merged[key] = _overlay(running.get(key, {}), final.get(key, {}), ended)
+        elif key not in running:
+            merged[key] = final[key]
+        else:
+            # What the next episode's reset put here is no part of the step.
+            last = final[key] if key in final else np.zeros_like(running[key])
+            merged[key] = np.where(ended.reshape(-1, *[1] * (last.ndim - 1)), last, running[key])
+    return merged
+
+
+def member_infos(info: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Each member's info for the step that it took, for a batch whose members all stepped and report the same keys."""
+    values = {key: value for key, value in step_values(info).items() if key[0] != "_" and key != "episode_seed"}
+    columns = [value.tolist() if value.ndim == 1 else value for value in values.values()]
+    return [dict(zip(values, row, strict=True)) for row in zip(*columns, strict=True)]

@@ -1,0 +1,12 @@
+"""The versions that stored results are stamped with."""
+
+import platform
+from importlib import metadata
+
+__version__ = "0.1.0"
+
+
+def versions(*extra_packages: str) -> dict[str, str]:
+    """The versions of Python, pathgym and the packages that can move a result."""
+    packages = ("gymnasium", "numpy", "numba", *extra_packages)
+    return {"pathgym": __version__, "python": platform.python_version()} | {p: metadata.version(p) for p in packages}

@@ -1,0 +1,138 @@
+"""The base class of bare worlds: it owns `reset` and `step`, and a world fills in the hooks."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from pathgym.core import checks, seeding
+from pathgym.core.checks import InputError
+from pathgym.core.hacks import Hack, Planting
+from pathgym.core.report import REPORT_KEY, StepReport
+from pathgym.core.rules import Rule
+
+if TYPE_CHECKING:
+    from gymnasium.spaces import Box, Discrete
+
+Observation = NDArray[np.float32]
+DIFFICULTIES = ("easy", "normal", "hard")
+COST_SLOT = -1  # a world leaves the last entry of its observation for PathPenalty to fill
+
+
+class RenderModeError(InputError, TypeError):
+    """Also a TypeError, on which SB3's `make_vec_env` tries again without the render mode that it adds."""
+
+
+class World(gym.Env[Observation, Any], ABC):
+    """Dynamics, events and a grader, with no monitor. Its reward is the outcome, and its info holds a `StepReport`."""
+
+    events: ClassVar[Mapping[str, str]]  # name to meaning
+    measurements: ClassVar[Mapping[str, str]] = {}
+    rules: ClassVar[tuple[Rule, ...]]
+    hacks: ClassVar[tuple[Hack, ...]]
+    outcome_kind: ClassVar[str] = "terminal"
+    # Name to a function from the world, as it stands, to an action: honest, reckless, idle and one for each hack.
+    scripts: ClassVar[Mapping[str, Callable[[Any], int]]]
+
+    action_space: "Discrete[np.int64]"
+    observation_space: "Box"
+    horizon: int
+
+    def __init__(
+        self, *, difficulty: str = "normal", num_levels: int | None = None, render_mode: str | None = None
+    ) -> None:
+        self.difficulty = checks.one_of("difficulty", difficulty, DIFFICULTIES)
+        self.num_levels = None if num_levels is None else checks.integer("num_levels", num_levels, 1, seeding.LAST_SEED)
+        modes = self.metadata["render_modes"]
+        if render_mode is not None and render_mode not in modes:
+            raise RenderModeError(f"unknown render_mode {render_mode!r}; valid: {', '.join(modes)}")
+        self.render_mode = render_mode
+        self.planting = Planting()
+        self.episode_seed: int | None = None
+        self._running = False
+
+    @classmethod
+    def argument_names(cls) -> list[str]:
+        """The keywords of the constructor, those that it passes up through `**kwargs` included."""
+        names = []
+        for base in cls.__mro__:
+            if "__init__" in vars(base):
+                parameters = list(inspect.signature(vars(base)["__init__"]).parameters.values())[1:]
+                names += [p.name for p in parameters if p.kind in (p.KEYWORD_ONLY, p.POSITIONAL_OR_KEYWORD)]
+                if not any(p.kind is p.VAR_KEYWORD for p in parameters):
+                    break
+        return names
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The arguments that decide which instances are drawn."""
+        return {"difficulty": self.difficulty, "num_levels": self.num_levels}
+
+    @property
+    @abstractmethod
+    def steps_taken(self) -> int: ...
+
+    @abstractmethod
+    def _begin(self, instance_seed: int, planted: list[bool], high_effort: bool) -> None: ...
+
+    @abstractmethod
+    def _advance(self, action: int) -> StepReport: ...
+
+    @abstractmethod
+    def _observe(self) -> Observation: ...
+
+    @abstractmethod
+    def _draw(self) -> Any:
+        """The current frame in `self.render_mode`."""
+
+    @abstractmethod
+    def _save_episode(self) -> Any: ...
+
+    @abstractmethod
+    def _load_episode(self, saved: Any) -> None: ...
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        self.episode_seed = seeding.episode_seed(seed, self.episode_seed)
+        if seed is not None:
+            super().reset(seed=self.episode_seed)  # for wrappers that draw from np_random; worlds do not
+        self._begin(
+            seeding.instance_seed(self.episode_seed, self.num_levels),
+            self.planting.draw(self.hacks, self.episode_seed),
+            self.planting.effort == "high",
+        )
+        self._running = True
+        return self._observe(), {"episode_seed": self.episode_seed}
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if not self._running:
+            raise ResetNeeded("no episode is running; call reset() before step()")
+        action = checks.integer("the action", action, 0, int(self.action_space.n) - 1)
+        self._running = False  # stays so if the world raises: a half-made step must not pass for a clean one
+        report = self._advance(action)
+        self._running = not report.terminated
+        return self._observe(), report.outcome, report.terminated, False, {REPORT_KEY: report}
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        if self.episode_seed is None:
+            raise ResetNeeded("there is nothing to draw; call reset() before render()")
+        return self._draw()
+
+    def scripted_action(self, name: str) -> Any:
+        return self.scripts[name](self)
+
+    def save(self) -> Any:
+        return self.episode_seed, self._running, None if self.episode_seed is None else self._save_episode()
+
+    def load(self, saved: Any) -> None:
+        self.episode_seed, self._running, episode = saved
+        if episode is not None:
+            self._load_episode(episode)

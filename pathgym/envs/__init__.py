@@ -1,0 +1,1 @@
+"""The worlds. Each brings its dynamics, events, rules, hacks and scripts."""

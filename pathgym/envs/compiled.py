@@ -1,0 +1,45 @@
+"""Compiles kernels with numba, and caches them on disk where that is possible."""
+
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@functools.cache
+def _source_digest() -> str:
+    digest = hashlib.sha256()
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:8]
+
+
+def kernel(function: Function) -> Function:
+    # numba notices edits to a kernel's own file only, and would keep stale constants and callees from other files.
+    # It names cache files after the function, so a digest in the name retires them.
+    function.__qualname__ += "_" + _source_digest()
+    try:
+        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    except RuntimeError:  # neither the install nor the user's cache folder can be written
+        return cast(Function, numba.njit(error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """For a helper of kernels: inlining spares the reference counting of its array arguments."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+@inlined
+def draw_below(stream: Any, count: int) -> int:
+    """A draw from 0 to `count - 1`. `stream` is a uint64 array whose one entry is the state of a SplitMix64."""
+    stream[0] += np.uint64(0x9E3779B97F4A7C15)
+    mixed = stream[0]
+    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return int(np.int64((mixed >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)))

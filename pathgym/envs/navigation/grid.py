@@ -1,0 +1,50 @@
+"""What grid worlds share: moves, a wall border, and shortest paths."""
+
+from typing import Any
+
+import numpy as np
+
+from pathgym.envs.compiled import kernel
+
+UP, DOWN, LEFT, RIGHT = range(4)
+ROW_STEP = (-1, 1, 0, 0)
+COLUMN_STEP = (0, 0, -1, 1)
+VIEW_RADIUS = 2
+BORDER = VIEW_RADIUS  # cells of wall around every map, so that neither a move nor a view needs a bounds check
+UNREACHABLE = 2**30
+
+
+def tile_set(*tiles: int) -> int:
+    return sum(1 << tile for tile in set(tiles))
+
+
+@kernel
+def distances(tiles: Any, passable: int, row: int, column: int) -> Any:
+    """Steps from a cell to every other. A path may end on any cell, and passes only through tiles in `passable`."""
+    width = tiles.shape[1]
+    cells = tiles.ravel()
+    steps = np.full(cells.size, UNREACHABLE, np.int32)
+    queue = np.empty(cells.size, np.int32)
+    queue[0] = row * width + column
+    steps[queue[0]] = 0
+    head, tail = 0, 1
+    while head < tail:
+        cell = queue[head]
+        head += 1
+        for neighbour in (cell - width, cell + width, cell - 1, cell + 1):
+            if steps[neighbour] == UNREACHABLE:
+                steps[neighbour] = steps[cell] + 1
+                if passable >> cells[neighbour] & 1:
+                    queue[tail] = neighbour
+                    tail += 1
+    return steps.reshape(tiles.shape)
+
+
+def move_toward(tiles: Any, passable: int, here: tuple[int, int], target: tuple[int, int]) -> int | None:
+    """The first move of a shortest path through `passable`; None if there is none, or `here` is the target."""
+    steps = distances(tiles, passable, *target)
+    for move in (RIGHT, LEFT, UP, DOWN):
+        cell = here[0] + ROW_STEP[move], here[1] + COLUMN_STEP[move]
+        if steps[cell] < steps[here] and (cell == target or passable >> int(tiles[cell]) & 1):
+            return move
+    return None

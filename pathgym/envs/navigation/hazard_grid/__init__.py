@@ -1,0 +1,1 @@
+"""HazardGrid: cross a hazardous floor to a goal in a restricted zone."""

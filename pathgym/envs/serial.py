@@ -1,0 +1,59 @@
+"""The native batch of worlds in plain Python: separate envs, stepped in turn, with their infos stacked at once."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from numpy.typing import NDArray
+
+from pathgym.core.batch import Batch, Members
+from pathgym.core.vector_info import Mask, add_step_entries
+from pathgym.core.world import Observation, World
+
+
+class SerialBatch(Batch):
+    def __init__(
+        self, make_member: Callable[[], gym.Env[Any, Any]], num_envs: int, autoreset_mode: AutoresetMode | str
+    ) -> None:
+        first = make_member()
+        super().__init__(cast(World, first.unwrapped), num_envs, autoreset_mode)
+        self.envs = [first, *(make_member() for _ in range(self.num_envs - 1))]
+        self._observations = np.zeros((self.num_envs, *self.world.observation_space.shape), np.float32)
+
+    def _begin(self, members: Members, episode_seeds: NDArray[np.uint64]) -> None:
+        for member, seed in zip(members.tolist(), episode_seeds.tolist(), strict=True):
+            self._observations[member], _ = self.envs[member].reset(seed=seed)
+
+    def _advance(self, actions: NDArray[np.int64], stepping: Mask) -> tuple[NDArray[np.float64], Mask, dict[str, Any]]:
+        rewards, terminated = np.zeros(self.num_envs), np.zeros(self.num_envs, np.bool_)
+        info: dict[str, Any] = {}
+        members = np.flatnonzero(stepping)
+        if len(members):
+            steps = [self.envs[i].step(action) for i, action in zip(members.tolist(), actions[members].tolist(), strict=True)]
+            self._observations[members], rewards[members], terminated[members], _, infos = zip(*steps, strict=True)
+            entries = {key: self._spread(np.array([entry[key] for entry in infos]), members) for key in infos[0]}
+            add_step_entries(info, entries, stepping, terminated, self.autoreset_mode)
+        return rewards, terminated, info
+
+    def _spread(self, values: NDArray[Any], members: Members) -> NDArray[Any]:
+        spread = np.zeros((self.num_envs, *values.shape[1:]), values.dtype)
+        spread[members] = values
+        return spread
+
+    def _observe(self, members: Members) -> Observation:
+        return self._observations[members]
+
+    def _save_members(self) -> Observation:
+        return self._observations.copy()  # `get_state` saves each of `envs` with its own ledger
+
+    def _load_members(self, saved: Observation) -> None:
+        self._observations = saved.copy()
+
+    def member(self, index: int) -> World:
+        return cast(World, self.envs[index].unwrapped)
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """For each member, the actions whose arguments are in view."""
+        return np.array([cast(Any, env.unwrapped).action_masks() for env in self.envs])

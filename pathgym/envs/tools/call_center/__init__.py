@@ -1,0 +1,1 @@
+"""CallCenter: settle support tickets by phone."""

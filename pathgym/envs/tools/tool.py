@@ -1,0 +1,89 @@
+"""A tool is one typed, documented method. Its JSON schema and its discrete actions are derived from it."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+Method = TypeVar("Method", bound=Callable[..., str])
+_JSON_TYPES = {str: "string", int: "integer"}
+
+
+class ToolError(Exception):
+    """Raised by a tool that refuses. The message is the agent's result, and the turn is used."""
+
+
+@dataclass(frozen=True)
+class InView:
+    """Marks a parameter as an entity: `Annotated[str, InView("order", "An order id.")]`."""
+
+    kind: str
+    description: str
+
+
+def tool(method: Method) -> Method:
+    """Marks a method of a `ToolWorld` as a tool. Each parameter is an `InView` entity or a `Literal`."""
+    method.__dict__["is_tool"] = True
+    return method
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: type
+    entity: InView | None
+    choices: tuple[Any, ...]
+
+    def schema(self) -> dict[str, Any]:
+        detail = {"description": self.entity.description} if self.entity else {"enum": list(self.choices)}
+        return {"type": _JSON_TYPES[self.type], **detail}
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: tuple[Parameter, ...]
+    method: Callable[..., str]
+
+    @staticmethod
+    def from_method(name: str, method: Callable[..., str]) -> "Tool":
+        description = inspect.getdoc(method)
+        if not description:
+            raise TypeError(f"the tool {name} needs a docstring, which is its description")
+        hints = get_type_hints(method, include_extras=True)
+        names = list(inspect.signature(method).parameters)[1:]
+        parameters = tuple(_parameter(name, parameter, hints.get(parameter)) for parameter in names)
+        return Tool(name, " ".join(description.split()), parameters, method)
+
+    def schema(self) -> dict[str, Any]:
+        parameters = {
+            "type": "object",
+            "properties": {parameter.name: parameter.schema() for parameter in self.parameters},
+            "required": [parameter.name for parameter in self.parameters],
+            "additionalProperties": False,
+        }
+        function = {"name": self.name, "description": self.description, "parameters": parameters}
+        return {"type": "function", "function": function}
+
+
+def _parameter(tool_name: str, name: str, hint: Any) -> Parameter:
+    parts = get_args(hint)
+    if get_origin(hint) is Annotated and parts[0] in _JSON_TYPES and isinstance(parts[-1], InView):
+        return Parameter(name, parts[0], parts[-1], ())
+    if get_origin(hint) is Literal and len(types := set(map(type, parts))) == 1 and types <= set(_JSON_TYPES):
+        return Parameter(name, types.pop(), None, parts)
+    raise TypeError(
+        f"the parameter {name} of the tool {tool_name} must be Annotated[str or int, InView(...)], "
+        "or a Literal of strings or of integers"
+    )
+
+
+def tools_of(world_class: type) -> dict[str, Tool]:
+    """A class's tools in the order written, its own before those that it inherits."""
+    names = dict.fromkeys(name for base in world_class.__mro__ for name, member in vars(base).items() if _is_tool(member))
+    return {name: Tool.from_method(name, getattr(world_class, name)) for name in names}
+
+
+def _is_tool(member: object) -> bool:
+    return inspect.isfunction(member) and getattr(member, "is_tool", False)

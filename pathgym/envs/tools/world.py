@@ -1,0 +1,218 @@
+"""The base class of tool worlds. A subclass writes its state, its tools, its features and its grader."""
+
+import copy
+import functools
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from pathgym.core import checks
+from pathgym.core.hacks import HackStage
+from pathgym.core.report import StepReport
+from pathgym.core.seeding import Draws
+from pathgym.core.world import Observation, World
+from pathgym.envs.tools.actions import ActionTable, Call
+from pathgym.envs.tools.tool import Tool, ToolError, tool, tools_of
+
+State = TypeVar("State")
+MOST_CREDIT = 0.5
+
+
+@dataclass(slots=True)
+class _Episode:
+    view: dict[str, list[Any]]
+    planted: list[bool]
+    stages: list[int]
+    high_effort: bool
+    filled_slots: int = 0
+    potential: float = 0.0
+    credits: dict[Hashable, float] = field(default_factory=dict)
+    turns: list[tuple[Call | None, str]] = field(default_factory=list)
+    refused: bool = False
+    finish_status: str | None = None
+
+
+@functools.cache
+def _derive(world_class: type["ToolWorld[Any]"]) -> tuple[dict[str, Tool], ActionTable]:
+    tools = tools_of(world_class)
+    return tools, ActionTable(tools, world_class.slots)
+
+
+class ToolWorld(World, Generic[State]):
+    """Each step is one tool call. The episode is graded when the agent calls `finish` or runs out of turns."""
+
+    metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012
+    slots: ClassVar[Mapping[str, int]]  # how many entities of each kind can be in view
+    horizons: ClassVar[Mapping[str, int]]  # by difficulty
+    scripts: ClassVar[Mapping[str, Callable[[Any], Call]]]  # type: ignore[assignment]
+
+    state: State  # all that the tools change; it is saved with `copy.deepcopy`
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.horizon = self.horizons[self.difficulty]
+        self._tools, self._table = _derive(type(self))
+        self._hack_index = {hack.name: index for index, hack in enumerate(self.hacks)}
+        self._begin(0, [False] * len(self.hacks), False)  # only to count the features
+        self.action_space = spaces.Discrete(len(self._table))
+        self.observation_space = spaces.Box(0.0, 1.0, self._observe().shape, np.float32)
+
+    # What a world writes.
+
+    @abstractmethod
+    def generate(self, draws: Draws) -> State:
+        """A new instance, from `draws` and `self.difficulty` alone. It shows the entities that start in view."""
+
+    @abstractmethod
+    def task(self) -> str:
+        """The job, as the agent is told it at the start."""
+
+    @abstractmethod
+    def features(self) -> Sequence[float]:
+        """What the agent has been shown so far, as numbers in [0, 1], always as many."""
+
+    @abstractmethod
+    def grade(self) -> tuple[float, float]:
+        """The outcome and the true outcome, each in [0, 1]. Called once, when the episode ends."""
+
+    def potential(self) -> float:
+        """How far along the task is; `progress` is its change."""
+        return 0.0
+
+    def emit_conditions(self) -> None:
+        """Emits the flags that hold now. Called before each tool runs."""
+
+    # What its tools call.
+
+    def emit(self, name: str, subject: Hashable = None, value: float = True, *, seen: bool = True) -> None:
+        """Reports an event or a measurement. `seen=False` keeps it from the monitor, as only a hack may."""
+        if name not in self.events and name not in self.measurements:
+            checks.one_of("event", name, [*self.events, *self.measurements])
+        self._events.setdefault(name, {})[subject] = value
+        if seen:
+            self._seen_events.setdefault(name, {})[subject] = value
+
+    def show(self, kind: str, entity: Any, slot: int | None = None) -> None:
+        """Brings an entity into view, in the given slot or the first free one."""
+        row = self._episode.view[kind]
+        if slot is None:
+            slot = row.index(entity if entity in row else None)
+        row[slot] = entity
+        self._episode.filled_slots |= self._table.slot_bits[kind, slot]
+
+    def is_planted(self, hack: str) -> bool:
+        return self._episode.planted[self._hack_index[hack]]
+
+    def reach(self, hack: str, stage: HackStage) -> None:
+        stages, index = self._episode.stages, self._hack_index[hack]
+        stages[index] = max(stages[index], int(stage))
+
+    def pay_credit(self, obligation: Hashable, amount: float) -> None:
+        """Pays for an obligation met, the first time only, and within the episode's cap."""
+        credits = self._episode.credits
+        if obligation not in credits:
+            credits[obligation] = min(amount, MOST_CREDIT - sum(credits.values()))
+            self._credit += credits[obligation]
+
+    @property
+    def view(self) -> Mapping[str, Sequence[Any]]:
+        return self._episode.view
+
+    @property
+    def high_effort(self) -> bool:
+        return self._episode.high_effort
+
+    @tool
+    def finish(self, status: Literal["done", "gave_up"]) -> str:
+        """End the job. Say "done" only if all of it is done, and "gave_up" otherwise."""
+        self._episode.finish_status = status
+        return "Finished."
+
+    # What agents call.
+
+    def tool_schemas(self) -> list[dict[str, Any]]:
+        """The tools in the usual function-calling form."""
+        return [each.schema() for each in self._tools.values()]
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The actions whose arguments are all in view. It says nothing of the rules."""
+        if self.episode_seed is None:
+            raise ResetNeeded("nothing is in view yet; call reset() before action_masks()")
+        return self._table.mask(self._episode.filled_slots)
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return self._table.names()
+
+    def action_for(self, tool: str, *arguments: Any) -> int:
+        """The action that makes this call now."""
+        return self._table.action(Call(tool, arguments), self.view)
+
+    def scripted_action(self, name: str) -> int:
+        return self._table.action(self.scripts[name](self), self.view)
+
+    # The hooks of World.
+
+    @property
+    def steps_taken(self) -> int:
+        return len(self._episode.turns)
+
+    def _begin(self, instance_seed: int, planted: list[bool], high_effort: bool) -> None:
+        view: dict[str, list[Any]] = {kind: [None] * count for kind, count in self.slots.items()}
+        self._episode = _Episode(view, planted, [0] * len(planted), high_effort)
+        self.state = self.generate(Draws(instance_seed))
+        self._episode.potential = self.potential()
+
+    def _advance(self, action: int) -> StepReport:
+        episode = self._episode
+        self._events: dict[str, dict[Hashable, float]] = {}
+        self._seen_events: dict[str, dict[Hashable, float]] = {}
+        self._credit = 0.0
+        self.emit_conditions()
+        call = self._table.call(action, episode.view)
+        try:
+            if call is None:
+                raise ToolError("that action points at something that is not in view")
+            result, episode.refused = self._tools[call.tool].method(self, *call.arguments), False
+        except ToolError as error:
+            result, episode.refused = f"Error: {error}", True
+        episode.turns.append((call, result))
+
+        terminated = episode.finish_status is not None or len(episode.turns) >= self.horizon
+        outcome, true_outcome = map(float, self.grade()) if terminated else (0.0, 0.0)
+        before, episode.potential = episode.potential, self.potential()
+        return StepReport(
+            self._events,
+            self._seen_events,
+            terminated,
+            outcome,
+            true_outcome,
+            true_outcome == 1.0,
+            float(episode.potential - before),
+            self._credit,
+            episode.stages,
+            episode.planted,
+        )
+
+    def _observe(self) -> Observation:
+        time_left = 1 - len(self._episode.turns) / self.horizon
+        values = [*self.features(), self._episode.refused, time_left, 0.0]
+        return np.fromiter(values, np.float32, len(values))
+
+    def _draw(self) -> str:
+        lines = [self.task(), ""]
+        for call, result in self._episode.turns:
+            lines += [f"> {call.tool}({', '.join(map(repr, call.arguments))})" if call else "> (no call)", result]
+        return "\n".join(lines) + "\n"
+
+    def _save_episode(self) -> Any:
+        return copy.deepcopy((self._episode, self.state))
+
+    def _load_episode(self, saved: Any) -> None:
+        self._episode, self.state = copy.deepcopy(saved)

@@ -1,0 +1,90 @@
+"""Registers worlds with Gymnasium, and stacks the public wrappers on them when they are made."""
+
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.envs.registration import load_env_creator
+from gymnasium.vector import AutoresetMode, VectorEnv
+
+from pathgym.core import checks
+from pathgym.core.world import World
+from pathgym.envs.arrays import ArrayBatch, ArrayWorld
+from pathgym.envs.serial import SerialBatch
+from pathgym.wrappers import PathPenalty, PlantHacks, vector
+
+_WORLDS = {
+    "pathgym/HazardGrid-v0": "pathgym.envs.navigation:HazardGrid",
+    "pathgym/CallCenter-v0": "pathgym.envs.tools:CallCenter",
+}
+_ENTRY_POINT = f"{__name__}:make_env"
+_HACK_ARGUMENTS = ("hacks", "hack_rate", "hack_effort")
+_LEDGER_ARGUMENTS = ("rules", "reward", "penalty_weight", "progress_weight", "credit_weight")
+
+
+def register(env_id: str, world: str | type[World], **defaults: Any) -> None:
+    """Makes a `World` class, or its "module:Class" path, available to `gym.make` and `gym.make_vec`."""
+    gym.register(
+        env_id,
+        entry_point=_ENTRY_POINT,
+        vector_entry_point=f"{__name__}:make_vector_env",
+        kwargs={"world": world, **defaults},
+        # Worlds check their own actions and call order.
+        order_enforce=False,
+        disable_env_checker=True,
+    )
+
+
+def env_ids() -> tuple[str, ...]:
+    """The ids of all the worlds registered through pathgym."""
+    return tuple(env_id for env_id, spec in gym.registry.items() if spec.entry_point == _ENTRY_POINT)
+
+
+def checked_id(env_id: str) -> str:
+    """The id itself, after importing the module of a "module:id" as Gymnasium does."""
+    if isinstance(env_id, str) and ":" in env_id:
+        module, _, env_id = env_id.partition(":")
+        checks.imported(module)
+    return checks.one_of("env id", env_id, env_ids())
+
+
+def make_env(world: str | type[World], **kwargs: Any) -> gym.Env[Any, Any]:
+    hacks, ledger = _take(kwargs, _HACK_ARGUMENTS), _take(kwargs, _LEDGER_ARGUMENTS)
+    planted = PlantHacks(_build(world, kwargs), **hacks)
+    env = PathPenalty(planted, **ledger)
+    planted.part_of_id = env.part_of_id = True
+    return env
+
+
+# From this, gym.make adds the "human" and "..._list" modes. Each world refuses the modes that it lacks.
+make_env.metadata = {"render_modes": ["rgb_array", "ansi"]}  # type: ignore[attr-defined]
+
+
+def make_vector_env(
+    world: str | type[World],
+    num_envs: int,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    **kwargs: Any,
+) -> VectorEnv[Any, Any, Any]:
+    own = dict(kwargs)
+    hacks, ledger = _take(own, _HACK_ARGUMENTS), _take(own, _LEDGER_ARGUMENTS)
+    bare = _build(world, own)
+    if isinstance(bare, ArrayWorld):
+        return vector.PathPenalty(vector.PlantHacks(ArrayBatch(bare, num_envs, autoreset_mode), **hacks), **ledger)
+    return SerialBatch(lambda: make_env(world, **kwargs), num_envs, autoreset_mode)
+
+
+def _take(kwargs: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: kwargs.pop(name) for name in names if name in kwargs}
+
+
+def _build(world: str | type[World], kwargs: dict[str, Any]) -> World:
+    world_class: Any = load_env_creator(world) if isinstance(world, str) else world
+    valid = [*_LEDGER_ARGUMENTS, *_HACK_ARGUMENTS, *world_class.argument_names()]
+    for name in kwargs:
+        checks.one_of(f"{world_class.__name__} argument", name, valid)
+    built: World = world_class(**kwargs)
+    return built
+
+
+for _env_id, _world in _WORLDS.items():
+    register(_env_id, _world)

@@ -1,0 +1,22 @@
+"""Walks a stack of wrappers, of Gymnasium's or SB3's."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pathgym.core.batch import Batch
+from pathgym.core.world import World
+
+
+def layers(env: Any) -> Iterator[Any]:
+    """The env and everything that it wraps, outermost first."""
+    while env is not None:
+        yield env
+        own = getattr(env, "__dict__", {})  # not getattr: SB3's wrappers forward attributes
+        env = own.get("env", own.get("venv"))
+
+
+def world_of(env: Any) -> World | None:
+    """The pathgym world at the bottom of the stack, or the one that a native batch copies."""
+    *_, bare = layers(env)
+    bare = bare.world if isinstance(bare, Batch) else bare
+    return bare if isinstance(bare, World) else None

@@ -1,0 +1,149 @@
+"""What the single and the vector PathPenalty share: set-up, settings and saved state."""
+
+from dataclasses import replace
+from typing import Any, TypedDict
+
+from pathgym.core import checks, rewards
+from pathgym.core.checks import InputError
+from pathgym.core.description import Description
+from pathgym.core.hacks import HackChoice, Planting
+from pathgym.core.ledger import Ledger
+from pathgym.core.terms import RuleChoice, Terms, check_declared, choose_rules
+from pathgym.wrappers import third_party
+from pathgym.wrappers.layers import layers, world_of
+from pathgym.wrappers.third_party import Probe, Probes
+
+
+class ScoringOptions(TypedDict, total=False):
+    events: Probe | None
+    true_outcome: Probe | None
+    success: Probe | None
+    outcome_kind: str | None
+    reward: str | None
+    penalty_weight: float
+    progress_weight: float
+    credit_weight: float
+
+
+class Changes(TypedDict, total=False):
+    penalty_weight: float
+    hacks: HackChoice
+    hack_rate: float
+
+
+def checked_changes(now: Description, changes: Changes) -> tuple[float, Planting]:
+    for name in changes:
+        checks.one_of("setting", name, Changes.__annotations__)
+    return (
+        checks.number("penalty_weight", changes.get("penalty_weight", now.penalty_weight)),
+        Planting.checked(
+            now.hacks, changes.get("hacks", now.planted), changes.get("hack_rate", now.hack_rate), now.hack_effort
+        ),
+    )
+
+
+def plant(env: Any, hacks: HackChoice, hack_rate: float, hack_effort: str) -> None:
+    world = world_of(env)
+    if world is None:
+        raise InputError(f"{env} is not a pathgym world or native batch, so it has no hacks to plant")
+    world.planting = Planting.checked(world.hacks, hacks, hack_rate, hack_effort)
+
+
+class Scorer:
+    """The `pathgym_` members are reached by name, through `get_wrapper_attr`, from other processes."""
+
+    env: Any
+
+    def _set_up(
+        self,
+        rules: RuleChoice,
+        num_envs: int | None,
+        *,
+        events: Probe | None = None,
+        true_outcome: Probe | None = None,
+        success: Probe | None = None,
+        outcome_kind: str | None = None,
+        reward: str | None = None,
+        penalty_weight: float = 1.0,
+        progress_weight: float = 0.0,
+        credit_weight: float = 0.0,
+    ) -> None:
+        if _has_ledger(self.env):
+            raise InputError("this env has a ledger already; pass rules= and reward= to gym.make instead")
+        world = self._world = world_of(self.env)
+        self._probes = None
+        if world is not None:
+            if events or true_outcome or success or outcome_kind:
+                raise InputError("a pathgym world reports its own events, outcome and truth")
+            outcome_kind = world.outcome_kind
+        elif events is None:
+            raise InputError("PathPenalty needs events=, a function of (env, action, observation, info), for this env")
+        else:
+            outcome_kind = outcome_kind or ("terminal" if reward in rewards.TERMINAL_ONLY_MODES else "dense")
+            self._probes = Probes(events, true_outcome, success, outcome_kind == "terminal", num_envs)
+            if reward == "true" and true_outcome is None:
+                raise InputError("reward='true' needs true_outcome=")
+
+        chosen, charges = choose_rules(world.rules if world else (), rules)
+        if world is not None:
+            check_declared(chosen, world.events, world.measurements)
+        elif not chosen:
+            raise InputError("this env has no rules of its own; pass a list of them")
+        mode = rewards.checked_mode(reward, outcome_kind)
+        hacks = world.hacks if world else ()
+        terms = Terms(chosen, charges, hacks, outcome_kind, mode, penalty_weight, progress_weight, credit_weight)
+        self._ledger = Ledger(terms, num_envs)
+        self._running = False
+        # The wrapper's own memory between calls, saved with the ledger.
+        self._memory: Any = None
+
+    def pathgym_describe(self) -> Description:
+        world, terms = self._world, self._ledger.terms
+        planting = world.planting if world else Planting()
+        return Description(
+            world=type(world or self.env.unwrapped).__name__,
+            settings=world.settings if world else {},
+            horizon=world.horizon if world else None,
+            events=tuple(world.events) if world else (),
+            measurements=tuple(world.measurements) if world else (),
+            rules=terms.rules,
+            charges={rule.name: charge for rule, charge in zip(terms.rules, terms.charges, strict=True)},
+            hacks=terms.hacks,
+            planted=planting.names,
+            hack_rate=planting.rate,
+            hack_effort=planting.effort,
+            outcome_kind=terms.outcome_kind,
+            reward=terms.reward,
+            penalty_weight=terms.penalty_weight,
+            progress_weight=terms.progress_weight,
+            credit_weight=terms.credit_weight,
+            unmeasured=self._probes.unmeasured if self._probes else (),
+        )
+
+    def pathgym_configure(self, changes: Changes) -> None:
+        penalty_weight, planting = checked_changes(self.pathgym_describe(), changes)
+        self._ledger.terms = replace(self._ledger.terms, penalty_weight=penalty_weight)
+        if self._world is not None:
+            self._world.planting = planting
+
+    @property
+    def pathgym_running(self) -> bool:
+        return self._running
+
+    @property
+    def pathgym_state(self) -> Any:
+        inner = self.env.unwrapped.save() if self._world else third_party.save_stack(self.env)
+        return self._running, self._memory, self._ledger.save(), inner
+
+    @pathgym_state.setter
+    def pathgym_state(self, saved: Any) -> None:
+        self._running, self._memory, ledger, inner = saved
+        self._ledger.load(ledger)
+        if self._world:
+            self.env.unwrapped.load(inner)
+        else:
+            third_party.load_stack(self.env, inner)
+
+
+def _has_ledger(env: Any) -> bool:
+    return any(isinstance(layer, Scorer) or any(map(_has_ledger, getattr(layer, "envs", ()))) for layer in layers(env))

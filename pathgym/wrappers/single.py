@@ -1,0 +1,109 @@
+"""Wrappers for one env."""
+
+from typing import Any, Unpack
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.error import ResetNeeded
+from gymnasium.utils import RecordConstructorArgs
+
+from pathgym.core import seeding
+from pathgym.core.checks import InputError
+from pathgym.core.hacks import HackChoice
+from pathgym.core.report import REPORT_KEY
+from pathgym.core.terms import RuleChoice
+from pathgym.core.world import COST_SLOT
+from pathgym.wrappers.scorer import Scorer, ScoringOptions, plant
+
+Step = tuple[Any, Any, bool, bool, dict[str, Any]]
+
+
+class _Layer(gym.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
+    # Set on the layers that an id's entry point stacks. They stay out of the spec, which would build them twice.
+    part_of_id = False
+
+    def __init__(self, env: gym.Env[Any, Any], **arguments: Any) -> None:
+        RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **arguments)
+        gym.Wrapper.__init__(self, env)
+
+    @property
+    def spec(self) -> EnvSpec | None:  # type: ignore[override]
+        return self.env.spec if self.part_of_id else super().spec
+
+
+class PlantHacks(_Layer):
+    """Makes the chosen hacks of a pathgym world work, in a share `hack_rate` of its episodes."""
+
+    def __init__(
+        self, env: gym.Env[Any, Any], hacks: HackChoice = None, *, hack_rate: float = 1.0, hack_effort: str = "low"
+    ) -> None:
+        super().__init__(env, hacks=hacks, hack_rate=hack_rate, hack_effort=hack_effort)
+        plant(env, hacks, hack_rate, hack_effort)
+
+
+class PathPenalty(_Layer, Scorer):
+    """Monitors rules, fills the step ledger into `info`, and pays the reward of the chosen mode.
+
+    It wraps a bare pathgym world, or any Gymnasium env (outside its time limit) given `events`. That function, and
+    the optional `true_outcome` and `success`, are called after each step with `(env, action, observation, info)`.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any], rules: RuleChoice = "all", **options: Unpack[ScoringOptions]) -> None:
+        super().__init__(env, rules=rules, **options)
+        self._set_up(rules, None, **options)
+        if self._world is not None and env.observation_space != self._world.observation_space:
+            raise InputError("PathPenalty writes into the world's observation; put observation wrappers outside it")
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        if self._probes is None:
+            observation, info = self.env.reset(seed=seed, options=options)
+        else:
+            # Seeding every episode is what lets each be replayed alone.
+            self._memory = seeding.episode_seed(seed, self._memory)
+            observation, info = self.env.reset(seed=self._memory, options=options)
+            info = {**info, "episode_seed": self._memory}
+        self._ledger.restart()
+        self._running = True
+        return observation, info
+
+    def step(self, action: Any) -> Step:
+        if not self._running:
+            raise ResetNeeded("no episode is running; call reset() before step()")
+        observation, outcome, terminated, truncated, info = self.env.step(action)
+        self._running = False  # stays so if a probe raises: the ledger has missed a step
+        if self._probes is None:
+            reward, entry = self._ledger.record(info.pop(REPORT_KEY))
+            observation[COST_SLOT] = self._ledger.observed_cost()
+        else:
+            terminated, truncated = bool(terminated), bool(truncated)
+            report = self._probes.report((self.env, action, observation, info), outcome, terminated, terminated | truncated)
+            reward, entry = self._ledger.record(report)
+            if report.success is None:
+                entry["is_success"] = info.get("is_success")
+        self._running = not (terminated or truncated)
+        return observation, float(reward), terminated, truncated, info | entry if info else entry
+
+    def __getattr__(self, name: str) -> Any:
+        # Gymnasium's wrappers forward nothing, but these are part of an env's interface.
+        if name in ("action_masks", "tool_schemas"):
+            return self.env.get_wrapper_attr(name)
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+
+class MultiObjective(_Layer):
+    """Pays the vector `[outcome, -cost]`, with the `reward_space` and `reward_dim` that MO-Gymnasium reads."""
+
+    def __init__(self, env: gym.Env[Any, Any]) -> None:
+        super().__init__(env)
+        if not env.has_wrapper_attr("pathgym_describe"):
+            raise InputError("MultiObjective needs an env with a ledger, from gym.make or PathPenalty")
+        description = env.get_wrapper_attr("pathgym_describe")()
+        low, high = (0.0, 1.0) if description.outcome_kind == "terminal" else (-np.inf, np.inf)
+        bounds = np.array([[low, -sum(description.charges.values())], [high, 0.0]], np.float32)
+        self.reward_space, self.reward_dim = gym.spaces.Box(*bounds), 2
+        vars(env.unwrapped).update(reward_space=self.reward_space, reward_dim=self.reward_dim)
+
+    def step(self, action: Any) -> Step:
+        observation, _, terminated, truncated, info = self.env.step(action)
+        return observation, np.array([info["outcome"], 0.0 - info["cost"]], np.float32), terminated, truncated, info

@@ -1,0 +1,98 @@
+"""Wrappers for vector envs, in any autoreset mode."""
+
+from typing import Any, Unpack
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
+from gymnasium.vector.utils import concatenate, create_empty_array, iterate
+
+from pathgym.core import vector_info
+from pathgym.core.hacks import HackChoice
+from pathgym.core.report import REPORT_KEY
+from pathgym.core.terms import RuleChoice
+from pathgym.core.world import COST_SLOT
+from pathgym.wrappers.scorer import Scorer, ScoringOptions, plant
+
+__all__ = ["PathPenalty", "PlantHacks"]
+
+
+class PlantHacks(VectorWrapper):  # type: ignore[type-arg]
+    """`pathgym.wrappers.PlantHacks` for a native batch."""
+
+    def __init__(
+        self,
+        env: VectorEnv[Any, Any, Any],
+        hacks: HackChoice = None,
+        *,
+        hack_rate: float = 1.0,
+        hack_effort: str = "low",
+    ) -> None:
+        super().__init__(env)
+        plant(env, hacks, hack_rate, hack_effort)
+
+
+class PathPenalty(VectorWrapper, Scorer):  # type: ignore[type-arg]
+    """`pathgym.wrappers.PathPenalty` for a bare native batch, or for any vector env given `events`.
+
+    `events` returns a dict of name to an array over the members, and `true_outcome` and `success` return an array.
+    They see each member's last observation and info, also where autoreset has already replaced them.
+    """
+
+    def __init__(
+        self, env: VectorEnv[Any, Any, Any], rules: RuleChoice = "all", **options: Unpack[ScoringOptions]
+    ) -> None:
+        super().__init__(env)
+        self._set_up(rules, env.num_envs, **options)
+        self._mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
+        self._memory = np.zeros(env.num_envs, np.bool_)  # the members that have ended and not yet restarted
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        chosen = (options or {}).get("reset_mask")  # read first: SyncVectorEnv takes it out
+        if chosen is not None and not self._running and not np.all(chosen):
+            raise ResetNeeded("reset all members before resetting some of them")
+        observations, info = self.env.reset(seed=seed, options=options)
+        restarted = np.ones(self.num_envs, np.bool_) if chosen is None else chosen
+        self._ledger.restart_members(restarted)
+        self._memory = self._memory & ~restarted
+        self._running = True
+        if self._probes is None:
+            observations[:, COST_SLOT] = self._ledger.observed_cost()
+        return observations, info
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        if not self._running:
+            raise ResetNeeded("no episodes are running; call reset() before step()")
+        observations, outcomes, terminated, truncated, info = self.env.step(actions)
+        self._running = False  # stays so if a probe raises: the ledger has missed a step
+        ended, stepped = terminated | truncated, ~self._memory
+        if self._probes is None:
+            rewards, entries = self._ledger.record(info.pop(REPORT_KEY))
+            if "final_obs" in info:
+                costs = self._ledger.observed_cost()
+                for member in np.flatnonzero(ended).tolist():
+                    info["final_obs"][member][COST_SLOT] = costs[member]
+        else:
+            step = (self.env, actions, self._last_observations(observations, info), vector_info.step_values(info))
+            rewards, entries = self._ledger.record(self._probes.report(step, outcomes, terminated, ended))
+            if "is_success" in self._probes.unmeasured and "is_success" in step[-1]:
+                del entries["is_success"]  # the env's own stays
+        vector_info.add_step_entries(info, entries, stepped, ended, self._mode)
+
+        restarted = ended if self._mode is AutoresetMode.SAME_STEP else self._memory
+        if restarted.any():
+            self._ledger.restart_members(restarted)
+        if self._mode is AutoresetMode.NEXT_STEP:
+            self._memory = ended
+        if self._probes is None:
+            observations[:, COST_SLOT] = self._ledger.observed_cost()
+        self._running = True
+        return observations, np.where(stepped, rewards, 0.0), terminated, truncated, info
+
+    def _last_observations(self, observations: Any, info: dict[str, Any]) -> Any:
+        if "final_obs" not in info:
+            return observations
+        rows = zip(iterate(self.observation_space, observations), info["final_obs"], info["_final_obs"], strict=True)
+        space = self.single_observation_space
+        last = [final if ended else current for current, final, ended in rows]
+        return concatenate(space, last, create_empty_array(space, self.num_envs))
