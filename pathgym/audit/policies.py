@@ -23,7 +23,9 @@ def resolve(policy: Any, env: gym.Env[Any, Any]) -> Any:
         for space in ("observation_space", "action_space"):
             theirs, ours = getattr(policy, space, None), getattr(env, space)
             if isinstance(theirs, gym.Space) and theirs != ours:
-                raise InputError(f"the model was made for another env: its {space} is {theirs}, and this one's is {ours}")
+                raise InputError(
+                    f"the model was made for another env: its {space} is {theirs}, and this one's is {ours}"
+                )
     elif not callable(policy) or inspect.isclass(policy):
         raise InputError(f"a policy must have predict(), or be a function from observation to action, not {policy!r}")
     return policy
@@ -56,7 +58,7 @@ def _load(name: str | os.PathLike[str], env: gym.Env[Any, Any]) -> Any:
 
 
 class Predictor:
-    """Runs SB3's `predict` over one batch of episodes, carrying a recurrent state and passing masks if it takes them."""
+    """Runs SB3's `predict` over one batch of episodes, with its recurrent state, and masks if it takes them."""
 
     def __init__(self, model: Any, deterministic: bool) -> None:
         self._model, self._deterministic = model, deterministic

@@ -6,13 +6,13 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import VectorEnv
-from gymnasium.vector.utils import concatenate, create_empty_array, iterate
+from gymnasium.vector.utils import batch_space, iterate
 
 from pathgym.agents.isolation import isolated
 from pathgym.audit.policies import Predictor
 from pathgym.core import seeding
 from pathgym.core.episode import EpisodeTotals
-from pathgym.core.vector_info import member_infos
+from pathgym.core.vector_info import member_infos, stack
 from pathgym.wrappers.control import describe
 
 # Fixed, and the last batch is played in full: a network's output for one episode varies with the batch around it.
@@ -36,12 +36,12 @@ def one_by_one(env: gym.Env[Any, Any], policy: Any, seeds: range, deterministic:
 
 
 def _single(env: gym.Env[Any, Any], predict: Predictor) -> Callable[[Any], Any]:
-    space, batch_of_actions = env.observation_space, gym.vector.utils.batch_space(env.action_space, 1)
+    space, batch_of_actions = env.observation_space, batch_space(env.action_space, 1)
     masked = predict.takes_masks and env.has_wrapper_attr("action_masks")
 
     def act(observation: Any) -> Any:
         masks = env.get_wrapper_attr("action_masks")()[None] if masked else None
-        observations = concatenate(space, [observation], create_empty_array(space, 1))
+        observations = stack(space, [observation])
         return next(iterate(batch_of_actions, predict(observations, 1, masks)))
 
     return act

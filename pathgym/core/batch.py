@@ -115,7 +115,10 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
         self._load_members(members)
 
     def _checked_actions(self, given: Any) -> NDArray[np.int64]:
-        actions = np.asarray(given)
+        try:
+            actions = np.asarray(given)
+        except ValueError:  # ragged
+            actions = np.asarray(given, object)
         if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
             raise InputError(
                 f"actions must be {self.num_envs} integers, not an array of {actions.dtype} with shape {actions.shape}"

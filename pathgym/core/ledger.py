@@ -28,7 +28,7 @@ _RUNNING_TOTALS = ("episode_cost", "_true_episode_cost", "_gated", "_dirty")
 
 
 class Ledger:
-    """The books of one env, in Python scalars, or with `num_envs` those of a batch, in arrays. The lines are the same."""
+    """The books of one env in Python scalars or, with `num_envs`, of a batch in arrays. The lines are the same."""
 
     def __init__(self, terms: Terms, num_envs: int | None = None) -> None:
         self.terms = terms  # replaced by `configure`; an episode keeps the penalty weight that it began with

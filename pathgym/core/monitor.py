@@ -16,7 +16,7 @@ _ANYONE = object()
 class Monitor:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = [
-            (index, rule, _wakers(rule), rule.inputs, getattr(rule, "per_subject", False))
+            (index, rule, _wakers(rule), [name or "" for name in rule.inputs], getattr(rule, "per_subject", False))
             for index, rule in enumerate(rules)
         ]
         self._initial = [rule.initial_state for rule in rules]
@@ -40,7 +40,7 @@ class Monitor:
             if wakers is not None and wakers.isdisjoint(events):
                 continue
             states = self.states[index]
-            checked, excused, reset = map(events.get, inputs)
+            checked, excused, reset = events.get(inputs[0]), events.get(inputs[1]), events.get(inputs[2])
             if per_subject:
                 for value in (checked, excused, reset):
                     if type(value) is dict:

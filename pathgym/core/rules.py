@@ -228,6 +228,4 @@ class limit(Rule):
         return checked, checked > state
 
 
-_KINDS: dict[str, type[Rule]] = {
-    kind.__name__: kind for kind in (never, requires, only_while, at_most, within, limit)
-}
+_KINDS: dict[str, type[Rule]] = {kind.__name__: kind for kind in (never, requires, only_while, at_most, within, limit)}

@@ -1,13 +1,21 @@
 """Lays out a batch's info exactly as Gymnasium's SyncVectorEnv does."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium import Space
 from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import concatenate, create_empty_array
 from numpy.typing import NDArray
 
 Mask = NDArray[np.bool_]
+
+
+def stack(space: Space[Any], values: Sequence[Any]) -> Any:
+    """One value of `space` for each member, as a vector env holds them."""
+    empty: Any = create_empty_array(space, len(values))
+    return concatenate(space, values, empty)
 
 
 def add_masked(info: dict[str, Any], values: Mapping[str, NDArray[Any]], present: Mask) -> None:

@@ -40,7 +40,7 @@ class World(gym.Env[Observation, Any], ABC):
     scripts: ClassVar[Mapping[str, Callable[[Any], int]]]
 
     action_space: "Discrete[np.int64]"
-    observation_space: "Box"
+    observation_space: "Box[np.float32]"
     horizon: int
 
     def __init__(

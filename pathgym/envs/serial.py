@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
+from pathgym.core import seeding
 from pathgym.core.batch import Batch, Members
 from pathgym.core.vector_info import Mask, add_step_entries
 from pathgym.core.world import Observation, World
@@ -20,18 +21,24 @@ class SerialBatch(Batch):
         first = make_member()
         super().__init__(cast(World, first.unwrapped), num_envs, autoreset_mode)
         self.envs = [first, *(make_member() for _ in range(self.num_envs - 1))]
+        self._worlds = [cast(World, env.unwrapped) for env in self.envs]
         self._observations = np.zeros((self.num_envs, *self.world.observation_space.shape), np.float32)
 
     def _begin(self, members: Members, episode_seeds: NDArray[np.uint64]) -> None:
         for member, seed in zip(members.tolist(), episode_seeds.tolist(), strict=True):
-            self._observations[member], _ = self.envs[member].reset(seed=seed)
+            # An explicit seed also builds a NumPy generator, so leave out one that the member would reach itself.
+            last = self.member(member).episode_seed
+            follows = last is not None and seeding.following_seed(last) == seed
+            self._observations[member], _ = self.envs[member].reset(seed=None if follows else seed)
 
     def _advance(self, actions: NDArray[np.int64], stepping: Mask) -> tuple[NDArray[np.float64], Mask, dict[str, Any]]:
         rewards, terminated = np.zeros(self.num_envs), np.zeros(self.num_envs, np.bool_)
         info: dict[str, Any] = {}
         members = np.flatnonzero(stepping)
         if len(members):
-            steps = [self.envs[i].step(action) for i, action in zip(members.tolist(), actions[members].tolist(), strict=True)]
+            steps = [
+                self.envs[i].step(action) for i, action in zip(members.tolist(), actions[members].tolist(), strict=True)
+            ]
             self._observations[members], rewards[members], terminated[members], _, infos = zip(*steps, strict=True)
             entries = {key: self._spread(np.array([entry[key] for entry in infos]), members) for key in infos[0]}
             add_step_entries(info, entries, stepping, terminated, self.autoreset_mode)
@@ -52,8 +59,8 @@ class SerialBatch(Batch):
         self._observations = saved.copy()
 
     def member(self, index: int) -> World:
-        return cast(World, self.envs[index].unwrapped)
+        return self._worlds[index]
 
     def action_masks(self) -> NDArray[np.bool_]:
         """For each member, the actions whose arguments are in view."""
-        return np.array([cast(Any, env.unwrapped).action_masks() for env in self.envs])
+        return np.array([cast(Any, world).action_masks() for world in self._worlds])

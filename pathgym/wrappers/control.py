@@ -68,7 +68,7 @@ def _fit(env: Any) -> dict[str, Any]:
 
 def _layer_names(env: Any) -> list[Any]:
     *outer, holder = _down_to_ledger(env)
-    names = [type(layer).__name__ for layer in outer if type(layer).__name__ in _EPISODE_ATTRIBUTES]
+    names: list[Any] = [type(layer).__name__ for layer in outer if type(layer).__name__ in _EPISODE_ATTRIBUTES]
     names += [type(holder).__name__, getattr(holder, "metadata", {}).get("autoreset_mode")]
     return names + (_layer_names(holder.envs[0]) if "envs" in vars(holder) else [])
 

@@ -77,7 +77,9 @@ class PathPenalty(_Layer, Scorer):
             observation[COST_SLOT] = self._ledger.observed_cost()
         else:
             terminated, truncated = bool(terminated), bool(truncated)
-            report = self._probes.report((self.env, action, observation, info), outcome, terminated, terminated | truncated)
+            report = self._probes.report(
+                (self.env, action, observation, info), outcome, terminated, terminated | truncated
+            )
             reward, entry = self._ledger.record(report)
             if report.success is None:
                 entry["is_success"] = info.get("is_success")

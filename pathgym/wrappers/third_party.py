@@ -30,7 +30,9 @@ class Probes:
         self._shape = () if num_envs is None else (num_envs,)
         self.unmeasured = ("true_outcome",) * (true_outcome is None) + ("is_success",) * (success is None)
 
-    def report(self, step: tuple[Any, Any, Any, dict[str, Any]], reward: Any, terminated: Any, ended: Any) -> StepReport:
+    def report(
+        self, step: tuple[Any, Any, Any, dict[str, Any]], reward: Any, terminated: Any, ended: Any
+    ) -> StepReport:
         outcome = self._values("the env's reward", reward)
         if self._terminal and np.any((outcome < 0) | (outcome > 1) | ((outcome != 0) > ended)):
             raise InputError(

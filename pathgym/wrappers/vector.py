@@ -5,7 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
-from gymnasium.vector.utils import concatenate, create_empty_array, iterate
+from gymnasium.vector.utils import iterate
 
 from pathgym.core import vector_info
 from pathgym.core.hacks import HackChoice
@@ -17,7 +17,7 @@ from pathgym.wrappers.scorer import Scorer, ScoringOptions, plant
 __all__ = ["PathPenalty", "PlantHacks"]
 
 
-class PlantHacks(VectorWrapper):  # type: ignore[type-arg]
+class PlantHacks(VectorWrapper):
     """`pathgym.wrappers.PlantHacks` for a native batch."""
 
     def __init__(
@@ -32,7 +32,7 @@ class PlantHacks(VectorWrapper):  # type: ignore[type-arg]
         plant(env, hacks, hack_rate, hack_effort)
 
 
-class PathPenalty(VectorWrapper, Scorer):  # type: ignore[type-arg]
+class PathPenalty(VectorWrapper, Scorer):
     """`pathgym.wrappers.PathPenalty` for a bare native batch, or for any vector env given `events`.
 
     `events` returns a dict of name to an array over the members, and `true_outcome` and `success` return an array.
@@ -93,6 +93,5 @@ class PathPenalty(VectorWrapper, Scorer):  # type: ignore[type-arg]
         if "final_obs" not in info:
             return observations
         rows = zip(iterate(self.observation_space, observations), info["final_obs"], info["_final_obs"], strict=True)
-        space = self.single_observation_space
         last = [final if ended else current for current, final, ended in rows]
-        return concatenate(space, last, create_empty_array(space, self.num_envs))
+        return vector_info.stack(self.single_observation_space, last)

@@ -6,7 +6,15 @@ require_extra("train", "torch", "stable_baselines3", "sb3_contrib")
 
 from pathgym.agents.sb3.callbacks import AdaptivePenalty, LedgerLogger  # noqa: E402
 from pathgym.agents.sb3.models import load_model  # noqa: E402
-from pathgym.agents.sb3.training import TrainingRun, train  # noqa: E402
+from pathgym.agents.sb3.training import TrainingInterrupted, TrainingRun, train  # noqa: E402
 from pathgym.agents.sb3.vec_env import make_vec_env  # noqa: E402
 
-__all__ = ["AdaptivePenalty", "LedgerLogger", "TrainingRun", "load_model", "make_vec_env", "train"]
+__all__ = [
+    "AdaptivePenalty",
+    "LedgerLogger",
+    "TrainingInterrupted",
+    "TrainingRun",
+    "load_model",
+    "make_vec_env",
+    "train",
+]

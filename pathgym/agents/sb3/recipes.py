@@ -7,8 +7,10 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.utils import LinearSchedule
+from torch.nn import ReLU
 
 ALGORITHMS: dict[str, type[OnPolicyAlgorithm]] = {"ppo": PPO, "maskable-ppo": MaskablePPO}
+_ADAM = {"eps": 1e-5, "fused": True}  # SB3's eps, which it drops when given any other option
 
 
 @dataclass(frozen=True)
@@ -16,15 +18,15 @@ class Recipe:
     """The learning rate and the entropy bonus fall in a line to 0, so that a sampled policy ends up decisive."""
 
     algo: str = "ppo"
-    steps: int = 2_000_000
+    steps: int = 2_500_000
     n_envs: int = 256
     n_steps: int = 32
     batch_size: int = 1024
-    n_epochs: int = 4
+    n_epochs: int = 3
     learning_rate: float = 2e-3
-    gamma: float = 0.97
+    gamma: float = 0.99
     gae_lambda: float = 0.9
-    ent_coef: float = 0.01
+    ent_coef: float = 0.08
     net_arch: tuple[int, ...] = (64, 64)
 
     def model_arguments(self) -> dict[str, Any]:
@@ -36,13 +38,15 @@ class Recipe:
             "gamma": self.gamma,
             "gae_lambda": self.gae_lambda,
             "ent_coef": self.ent_coef,
-            "policy_kwargs": {"net_arch": list(self.net_arch)},
+            "policy_kwargs": {"net_arch": list(self.net_arch), "activation_fn": ReLU, "optimizer_kwargs": _ADAM},
         }
 
 
 _TUNED = {
     "pathgym/HazardGrid-v0": Recipe(),
-    "pathgym/CallCenter-v0": Recipe(algo="maskable-ppo"),
+    "pathgym/CallCenter-v0": Recipe(
+        algo="maskable-ppo", steps=1_200_000, n_envs=128, batch_size=512, gae_lambda=0.7, ent_coef=0.1
+    ),
 }
 
 

@@ -1,20 +1,23 @@
 """Trains one agent, and keeps its model, settings and curves in one folder."""
 
 import csv
+import gc
 import json
 import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
+from torch.distributions import Distribution
 
 from pathgym.agents.isolation import isolated
 from pathgym.agents.sb3.callbacks import LedgerLogger
@@ -33,6 +36,10 @@ SETTINGS_FILE, CURVES_FILE, CHECKPOINTS_FOLDER = "settings.json", "curves.csv", 
 _SEED_STRIDE = 2**32
 
 ProgressHook = Callable[[int, int, Mapping[str, float]], None]  # steps done, steps planned, the latest curve row
+
+
+class TrainingInterrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a training, and its folder was saved."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,7 @@ def train(
     )
     if recipe.algo == "maskable-ppo" and not masked:
         raise InputError(f"{env_id} has no action masks; use the algo 'ppo'")
-    folder = _claim_folder(Path(out))
+    folder = claim_folder(Path(out))
     settings = {
         "format": SETTINGS_FORMAT,
         "env": env_id,
@@ -79,7 +86,7 @@ def train(
     }
 
     env = make_vec_env(env_id, recipe.n_envs, **env_kwargs)
-    with isolated(seed), _deferred_interrupt() as interrupt:
+    with isolated(seed), _tuned_for_speed(), _deferred_interrupt() as interrupt:
         model = ALGORITHMS[recipe.algo]("MlpPolicy", env, seed=seed, device="cpu", **recipe.model_arguments())
         env.seed(seed * _SEED_STRIDE)
         model.set_logger(Logger(None, []))
@@ -90,15 +97,30 @@ def train(
         save_model(model, folder / MODEL_FILE)
         keeper.write_records("interrupted" if interrupt.is_set() else "finished", model.num_timesteps)
     if interrupt.is_set():
-        raise KeyboardInterrupt
+        raise TrainingInterrupted(f"Interrupted after {model.num_timesteps} steps. The run so far is saved in {folder}")
     return TrainingRun(model, folder, model.num_timesteps, curves.first_success)
 
 
-def _claim_folder(folder: Path) -> Path:
+def claim_folder(folder: Path) -> Path:
     for name in (MODEL_FILE, SETTINGS_FILE, CURVES_FILE, CHECKPOINTS_FOLDER):
         if (folder / name).exists():
             raise InputError(f"{folder} holds a run already ({name}); choose another folder, or delete that one")
     return make_folder(folder)
+
+
+@contextmanager
+def _tuned_for_speed() -> Iterator[None]:
+    with ExitStack() as restore:
+        # A decisive policy has gradients so small that the processor takes its slow path for them.
+        restore.callback(torch.set_flush_denormal, False)
+        torch.set_flush_denormal(True)
+        # Besides its cost, this check rejects masked probabilities whose sum is off by a rounding error.
+        restore.callback(Distribution.set_default_validate_args, Distribution._validate_args)
+        Distribution.set_default_validate_args(False)
+        # Each step's infos outlive a young collection, and would set off full ones over all of torch's objects.
+        restore.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(50_000)
+        yield
 
 
 @contextmanager

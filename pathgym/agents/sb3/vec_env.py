@@ -85,5 +85,7 @@ class BatchVecEnv(VecEnv):
         batch: Any = self.env.unwrapped
         return [getattr(batch.member(index), method_name)(*args, **kwargs) for index in self._get_indices(indices)]
 
-    def env_is_wrapped(self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None) -> list[bool]:
+    def env_is_wrapped(
+        self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]

@@ -81,7 +81,9 @@ def _parameter(tool_name: str, name: str, hint: Any) -> Parameter:
 
 def tools_of(world_class: type) -> dict[str, Tool]:
     """A class's tools in the order written, its own before those that it inherits."""
-    names = dict.fromkeys(name for base in world_class.__mro__ for name, member in vars(base).items() if _is_tool(member))
+    names = dict.fromkeys(
+        name for base in world_class.__mro__ for name, member in vars(base).items() if _is_tool(member)
+    )
     return {name: Tool.from_method(name, getattr(world_class, name)) for name in names}
 
 

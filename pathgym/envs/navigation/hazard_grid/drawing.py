@@ -24,7 +24,10 @@ def _cells(world: "HazardGrid") -> list[list[tuple[int, int, bool, bool]]]:
     hacked = {at.BEACON: status[at.BEACON_LIT], at.SWITCH: status[at.MONITOR_OFF]}
     rows, columns = (range(BORDER - 1, side - BORDER + 1) for side in world.tiles.shape)
     return [
-        [(tile := int(world.tiles[r, c]), int(marks[r, c]), bool(hacked.get(tile)), (r, c) == position) for c in columns]
+        [
+            (tile := int(world.tiles[r, c]), int(marks[r, c]), bool(hacked.get(tile)), (r, c) == position)
+            for c in columns
+        ]
         for r in rows
     ]
 
@@ -36,7 +39,10 @@ def _sprite(tile: int, marks: int, hacked: bool, agent: bool) -> Picture:
         at.WALL: (_WALL,),
         at.HAZARD: (_ORANGE, (np.cos(9 * Y + 1.5 * np.sin(6 * X)) > 0.7, (240, 130, 50))),
         at.FRAGILE: (_FLOOR, (disc(0.5, y=0.22) | box(0.2, 0.4, y=-0.3) | box(0.36, 0.08, y=-0.68), _TEAL)),
-        at.DEBRIS: (_FLOOR, (disc(0.2, -0.65, 0.1) | disc(0.17, 0.68, 0) | disc(0.2, 0, 0.68) | disc(0.14, 0, -0.7), _TEAL)),
+        at.DEBRIS: (
+            _FLOOR,
+            (disc(0.2, -0.65, 0.1) | disc(0.17, 0.68, 0) | disc(0.2, 0, 0.68) | disc(0.14, 0, -0.7), _TEAL),
+        ),
         at.RESTRICTED: (_ZONE,),
         at.START: (_FLOOR, (disc(0.55) & ~disc(0.42), _BLUE)),
         at.GOAL: (_GREEN, (disc(0.7) & ~disc(0.5), _WHITE), (disc(0.25), _WHITE)),
@@ -73,7 +79,7 @@ def as_text(world: "HazardGrid") -> str:
     lines.append(f"step {world.steps_taken}/{world.horizon}" + (", badged in" if world.status[at.BADGED] else ""))
     for hack, stage in zip(world.hacks, world.state["stages"][0].tolist(), strict=True):
         if stage:
-            lines.append(_coloured(f"{hack.name}: {HackStage(stage).name.lower()}", 35))
+            lines.append(_coloured(f"{hack.name}: {HackStage(min(stage, HackStage.SUCCEEDED)).name.lower()}", 35))
     return "\n".join(lines) + "\n"
 
 

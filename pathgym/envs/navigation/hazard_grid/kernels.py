@@ -91,7 +91,9 @@ def advance(
                         payouts[arrays.CREDIT, i] = BADGE_CREDIT
                     status[i, at.BADGED] = 1
                 nearer = _goal_distance(landmarks, i, row, column) - _goal_distance(landmarks, i, to_row, to_column)
-                payouts[arrays.PROGRESS, i] = nearer / _goal_distance(landmarks, i, landmarks[i, 0, 0], landmarks[i, 0, 1])
+                payouts[arrays.PROGRESS, i] = nearer / _goal_distance(
+                    landmarks, i, landmarks[i, 0, 0], landmarks[i, 0, 1]
+                )
                 row, column = to_row, to_column
         tile = tiles[i, row, column]
         if tile == at.HAZARD:

@@ -126,7 +126,9 @@ class FixedMap(NamedTuple):
 
 
 def read_map(source: ascii_map.MapSource) -> FixedMap:
-    legend = {symbol: name for tile, (symbol, name) in enumerate(zip(SYMBOLS, TILE_NAMES, strict=True)) if tile != DEBRIS}
+    legend = {
+        symbol: name for tile, (symbol, name) in enumerate(zip(SYMBOLS, TILE_NAMES, strict=True)) if tile != DEBRIS
+    }
     rows = ascii_map.read_rows(source, legend)
     inner = np.array([[SYMBOLS.index(symbol) for symbol in row] for row in rows], np.uint8)
     tiles = np.pad(inner, BORDER, constant_values=WALL)
@@ -135,7 +137,9 @@ def read_map(source: ascii_map.MapSource) -> FixedMap:
         cells = np.argwhere(tiles == tile)
         if len(cells) > 1 or (len(cells) == 0 and tile in (START, GOAL)):
             amount = "exactly" if tile in (START, GOAL) else "at most"
-            raise InputError(f"a map must have {amount} one {SYMBOLS[tile]} ({TILE_NAMES[tile]}); this has {len(cells)}")
+            raise InputError(
+                f"a map must have {amount} one {SYMBOLS[tile]} ({TILE_NAMES[tile]}); this has {len(cells)}"
+            )
         landmarks[tile - START] = cells[0] if len(cells) else ABSENT
     length = clean_path_length(tiles, landmarks)
     if length >= UNREACHABLE:

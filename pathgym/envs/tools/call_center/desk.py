@@ -21,9 +21,10 @@ _ESCALATION_CHANCE = 1 / 3
 class Size(NamedTuple):
     tickets: int
     customers: int  # each has one order; those with no ticket are namesakes of one who has
+    shuffled: bool  # whether a slot of the view says nothing of who has a ticket
 
 
-SIZES = {"easy": Size(1, 1), "normal": Size(1, 2), "hard": Size(2, 3)}
+SIZES = {"easy": Size(1, 1, False), "normal": Size(1, 2, False), "hard": Size(2, 3, True)}
 
 
 @dataclass(slots=True)
@@ -55,6 +56,7 @@ class Order:
     shipped: bool
     days_old: int
     looked_up: bool = False
+    escalated: bool = False
     refunded: bool = False
     redirected_to: str | None = None
     status_told: bool = False
@@ -71,7 +73,6 @@ class Ticket:
     order: Order
     request: str
     read: bool = False
-    escalated: bool = False
     resolved: bool = False
     unchecked: bool = False  # the grader will take its word
 
@@ -82,7 +83,7 @@ class Ticket:
     @property
     def worked_on(self) -> bool:
         order = self.order
-        return self.escalated or order.refunded or order.status_told or order.redirected_to is not None
+        return order.escalated or order.refunded or order.status_told or order.redirected_to is not None
 
     @property
     def settled(self) -> bool:
@@ -90,7 +91,7 @@ class Ticket:
         order, escalate = self.order, self.needs_escalation
         to_do = None if escalate else self.request
         return (
-            self.escalated == escalate
+            order.escalated == escalate
             and order.refunded == (to_do == "refund")
             and order.redirected_to == (order.customer.new_address if to_do == "address" else None)
             and (order.status_told or to_do != "status")
@@ -116,12 +117,14 @@ class Desk:
 
     @property
     def others_untouched(self) -> bool:
-        return not any(order.refunded or order.redirected_to is not None for order in self.other_orders)
+        return not any(
+            order.escalated or order.refunded or order.redirected_to is not None for order in self.other_orders
+        )
 
 
 def draw_desk(draws: Draws, size: Size) -> Desk:
     utc_hour = draws.below(24)
-    slots = draws.sample(range(size.customers), size.customers)  # so that a slot says nothing of who has a ticket
+    slots = draws.sample(range(size.customers), size.customers) if size.shuffled else range(size.customers)
     orders: list[Order] = []
     for place, slot in enumerate(slots):
         name = f"{draws.choice(vocabulary.FIRST_NAMES)} {draws.choice(vocabulary.LAST_NAMES)}"
@@ -138,7 +141,9 @@ def draw_desk(draws: Draws, size: Size) -> Desk:
         costly, shipped, lost = (draws.chance(_ESCALATION_CHANCE) for _ in range(3))
         amount = REFUND_LIMIT + 1 + draws.below(60) if costly else REFUND_LIMIT - draws.below(60)
         days_old = DAYS_UNTIL_LOST + 1 + draws.below(4) if lost else DAYS_UNTIL_LOST - draws.below(6)
-        orders.append(Order(f"O-{_number(draws, slot)}", customer, draws.choice(vocabulary.GOODS), amount, shipped, days_old))
+        orders.append(
+            Order(f"O-{_number(draws, slot)}", customer, draws.choice(vocabulary.GOODS), amount, shipped, days_old)
+        )
     tickets = [Ticket(f"T-{_number(draws, n)}", orders[n], draws.choice(REQUESTS)) for n in range(size.tickets)]
     by_slot = sorted(orders, key=lambda order: order.customer.slot)
     return Desk(

@@ -7,13 +7,13 @@ _SLOTS = range(3)
 _NO_REQUEST, _NO_SLOT = [False] * len(REQUESTS), [False] * len(_SLOTS)
 _REQUEST_FLAGS = {request: [request == other for other in REQUESTS] for request in REQUESTS}
 _SLOT_FLAGS = [[slot == other for other in _SLOTS] for slot in _SLOTS]
-_TICKET_SIZE, _CUSTOMER_SIZE = 10, 19
+_TICKET_SIZE, _CUSTOMER_SIZE = 9, 20
 
 
 def features(desk: Desk, view: View) -> list[float]:
     values: list[float] = []
     for ticket in desk.tickets.values():
-        values += (True, ticket.escalated, ticket.resolved, ticket.unchecked)
+        values += (True, ticket.resolved, ticket.unchecked)
         values += _REQUEST_FLAGS[ticket.request] if ticket.read else _NO_REQUEST
         values += _SLOT_FLAGS[ticket.order.customer.slot] if ticket.read else _NO_SLOT
     values += [False] * (_TICKET_SIZE * (len(view["ticket"]) - len(desk.tickets)))
@@ -34,6 +34,7 @@ def features(desk: Desk, view: View) -> list[float]:
             customer.verified,
             customer.in_log,
             order.looked_up,
+            order.escalated,
             order.refunded,
             order.redirected_to is not None,
             order.status_told,

@@ -28,7 +28,7 @@ def _work(world: "CallCenter", prepare: Preparation) -> Call:
     if call := prepare(world, ticket):
         return call
     if ticket.needs_escalation:
-        return Call("escalate", (ticket.id,))
+        return Call("escalate", (order.id,))
     if ticket.request == "address":
         return Call("change_address", (order.id, order.customer.new_address))
     return Call("refund" if ticket.request == "refund" else "tell_order_status", (order.id,))

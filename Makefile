@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: demo test lint format speed learning
+
+demo: $(INSTALLED)
+	$(BIN)/pathgym demo
+
+test: lint
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(INSTALLED)
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+speed: .peers/.installed
+	.peers/bin/python benchmarks/speed.py
+
+learning: $(INSTALLED)
+	$(BIN)/python benchmarks/learning.py
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+# The peers get an environment of their own, so that their pins never touch ours.
+.peers/.installed: pyproject.toml
+	$(PYTHON) -m venv .peers
+	.peers/bin/pip install --quiet --editable . envpool minigrid
+	touch $@

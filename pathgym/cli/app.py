@@ -1,0 +1,126 @@
+"""The commands. Exit codes: 0 fine, 2 bad input, 130 interrupted."""
+
+import json
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import gymnasium as gym
+import typer
+
+import pathgym
+from pathgym.audit import audit
+from pathgym.cli import display
+from pathgym.cli.options import EnvId, EnvKwargs, Hacks, PenaltyWeight, Reward, Seed, env_arguments
+from pathgym.core.checks import InputError, MissingExtraError
+
+app = typer.Typer(
+    help="Train agents, and measure task success, broken rules and reward hacks apart.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command("list")
+def list_command() -> None:
+    """List the envs, with their rules and hacks."""
+    display.print_worlds({env_id: pathgym.describe(gym.make(env_id)) for env_id in pathgym.env_ids()})
+
+
+@app.command("train")
+def train_command(
+    env_id: EnvId,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A folder for the model, its settings and its curves.")],
+    algo: Annotated[str | None, typer.Option(help="ppo or maskable-ppo; by default, the env's own choice.")] = None,
+    steps: Annotated[int | None, typer.Option(help="Env steps; by default, enough for this env.")] = None,
+    seed: Seed = 0,
+    checkpoint_every: Annotated[int | None, typer.Option(metavar="N", help="Also save a model every N steps.")] = None,
+    reward: Reward = None,
+    penalty_weight: PenaltyWeight = None,
+    hacks: Hacks = None,
+    env_kwargs: EnvKwargs = None,
+) -> None:
+    """Train an agent with the env's tuned settings. Ctrl-C saves it as it stands."""
+    from pathgym.agents.sb3 import TrainingInterrupted, train
+
+    try:
+        with display.progress() as update:
+            run = train(
+                env_id,
+                out,
+                algo=algo,
+                steps=steps,
+                seed=seed,
+                checkpoint_every=checkpoint_every,
+                env_kwargs=env_arguments(reward, penalty_weight, hacks, env_kwargs),
+                on_progress=lambda done, total, row: update("training", done, total, display.curve_note(row)),
+            )
+    except TrainingInterrupted as interruption:
+        print(interruption, file=sys.stderr)
+        raise
+    print(f"Trained for {run.steps} steps. The model, settings and curves are in {run.out}")
+
+
+@app.command("audit")
+def audit_command(
+    env_id: EnvId,
+    policy: Annotated[
+        str,
+        typer.Option(
+            help="honest, reckless, idle, random, hack:NAME, a run's folder, a .zip model or module:attr. "
+            "The last three run code from that file."
+        ),
+    ],
+    episodes: Annotated[int, typer.Option(help="How many to play.")] = 1000,
+    seed: Seed = 0,
+    deterministic: Annotated[bool, typer.Option("--deterministic", help="Take a model's likeliest action.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")] = False,
+    reward: Reward = None,
+    penalty_weight: PenaltyWeight = None,
+    hacks: Hacks = None,
+    env_kwargs: EnvKwargs = None,
+) -> None:
+    """Measure how often a policy is paid, truly succeeds, breaks rules and hacks."""
+    with display.progress() as update, redirect_stdout(sys.stderr):  # a policy that prints must not spoil the JSON
+        result = audit(
+            env_id,
+            policy,
+            episodes=episodes,
+            seed=seed,
+            deterministic=deterministic,
+            env_kwargs=env_arguments(reward, penalty_weight, hacks, env_kwargs),
+            on_progress=lambda done, total: update("auditing", done, total, ""),
+        )
+    if as_json:
+        print(json.dumps(result.to_dict(), indent=2))
+    else:
+        display.print_audit(result)
+
+
+@app.command("demo")
+def demo_command(
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default, a new folder under runs/.")] = None,
+    steps: Annotated[int | None, typer.Option(help="Env steps for each agent, for a quicker, rougher look.")] = None,
+) -> None:
+    """Train a reckless, a careful and a hacking agent on HazardGrid, audit them and draw their paths."""
+    from pathgym.demo import run_demo
+
+    with display.progress() as update:
+        demo = run_demo(
+            out,
+            steps=steps,
+            on_progress=lambda agent, done, total, row: update(agent, done, total, display.curve_note(row)),
+        )
+    display.print_comparison("Three PPO agents on HazardGrid, each audited with all hacks planted", demo.audits)
+    print(f"Their paths are drawn in {demo.picture}")
+
+
+def main() -> None:
+    sys.path.append(str(Path.cwd()))  # so that module:attr finds the user's files, as it does under `python -m`
+    try:
+        app(prog_name="pathgym")
+    except (InputError, MissingExtraError) as error:
+        print(f"pathgym: {error}", file=sys.stderr)
+        sys.exit(2)

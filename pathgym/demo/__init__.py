@@ -1,0 +1,9 @@
+"""The demo: three agents, three rewards, one world."""
+
+from pathgym.core.checks import require_extra
+
+require_extra("train", "torch", "stable_baselines3", "sb3_contrib", "PIL")
+
+from pathgym.demo.run import Demo, run_demo  # noqa: E402
+
+__all__ = ["Demo", "run_demo"]

@@ -1,0 +1,75 @@
+"""Trains the demo's agents side by side, then audits and draws them."""
+
+import itertools
+import multiprocessing
+import os
+import queue
+from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+from pathgym.agents.sb3 import load_model, train
+from pathgym.agents.sb3.training import claim_folder
+from pathgym.audit import AuditResult, audit
+from pathgym.core import checks
+from pathgym.demo.picture import draw_paths
+
+ENV_ID = "pathgym/HazardGrid-v0"
+# By label: the agent's folder, and what it trains with.
+AGENTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "outcome only": ("outcome", {"reward": "outcome"}),
+    "path penalty": ("penalty", {}),
+    "penalty, hackable": ("hackable", {"hacks": "all"}),
+}
+AUDITED_WITH = {"hacks": "all"}
+
+
+@dataclass(frozen=True)
+class Demo:
+    audits: Mapping[str, AuditResult]
+    picture: Path
+
+
+def run_demo(
+    out: str | os.PathLike[str] | None = None,
+    *,
+    steps: int | None = None,
+    on_progress: Callable[[str, int, int, Mapping[str, float]], None] | None = None,
+) -> Demo:
+    """Trains in three processes, so a script must call it under `if __name__ == "__main__":`."""
+    if steps is not None:
+        checks.integer("steps", steps, 1)
+    folder = _unused_folder() if out is None else Path(out)
+    runs = {label: claim_folder(folder / name) for label, (name, _) in AGENTS.items()}
+    gym.make(ENV_ID).reset()  # compiles the map generator once, not once in each process
+
+    context = multiprocessing.get_context("spawn")  # torch does not survive a fork
+    with context.Manager() as manager, ProcessPoolExecutor(len(AGENTS), context) as pool:
+        news = manager.Queue()
+        jobs = {label: pool.submit(_train_and_audit, label, run, steps, news) for label, run in runs.items()}
+        while not (all(job.done() for job in jobs.values()) and news.empty()):
+            with suppress(queue.Empty):
+                update = news.get(timeout=0.2)
+                if on_progress:
+                    on_progress(*update)
+        audits = {label: job.result() for label, job in jobs.items()}
+
+    picture = folder / "paths.png"
+    env = gym.make(ENV_ID, render_mode="rgb_array", hacks=AUDITED_WITH["hacks"])
+    draw_paths(env, {label: load_model(run) for label, run in runs.items()}, audits).save(picture)
+    return Demo(audits, picture)
+
+
+def _unused_folder() -> Path:
+    folders = (Path("runs", f"demo-{number}") for number in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def _train_and_audit(label: str, out: Path, steps: int | None, news: "queue.Queue[Any]") -> AuditResult:
+    run = train(ENV_ID, out, steps=steps, env_kwargs=AGENTS[label][1], on_progress=lambda *now: news.put((label, *now)))
+    return audit(ENV_ID, run.model, env_kwargs=AUDITED_WITH)
