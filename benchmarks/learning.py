@@ -1,0 +1,108 @@
+"""Trains PPO in each setting with `pathgym train`'s defaults, and audits it: `make learning`.
+
+Finished runs in --runs are reused, so the command resumes. Delete a world's folder there after changing the world.
+"""
+
+import argparse
+import csv
+import json
+import multiprocessing
+import shutil
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import gymnasium as gym
+from reporting import RESULTS, print_table, save
+
+import pathgym
+from pathgym.agents.sb3 import train
+from pathgym.agents.sb3.recipes import recipe_for
+from pathgym.audit import audit
+
+SEEDS = range(3)
+EPISODES = 1000
+# By name: what is trained with, and the share of the default steps. Each agent is audited in its own setting.
+SETTINGS = {
+    "outcome": ({"reward": "outcome"}, 1.0),
+    "default": ({}, 1.0),
+    "hacks": ({"hacks": "all"}, 1.0),
+    # Only for the steps to discovery, which comes early.
+    "hacks-high": ({"hacks": "all", "hack_effort": "high"}, 0.2),
+}
+LABELS = {"outcome": '`reward="outcome"`', "default": "the default reward", "hacks": 'the default, `hacks="all"`'}
+
+
+def run(folder: Path, env_id: str, setting: str, seed: int) -> dict:
+    kwargs, share = SETTINGS[setting]
+    out = folder / gym.spec(env_id).name / f"{setting}-{seed}"
+    record = out / "settings.json"
+    if not (record.exists() and json.loads(record.read_text())["status"] == "finished"):
+        shutil.rmtree(out, ignore_errors=True)
+        train(env_id, out, seed=seed, steps=round(share * recipe_for(env_id, False).steps), env_kwargs=kwargs)
+    settings = json.loads(record.read_text())
+    curves = list(csv.DictReader((out / "curves.csv").read_text().splitlines()))
+    own = audit(env_id, out, episodes=EPISODES, env_kwargs=kwargs)
+    planted = own if "hacks" in kwargs else audit(env_id, out, episodes=EPISODES, env_kwargs=kwargs | {"hacks": "all"})
+    row = {
+        "env": env_id,
+        "setting": setting,
+        "seed": seed,
+        **{key: settings[key] for key in ("steps", "seconds", "first_hack_success")},
+        "algo": settings["recipe"]["algo"],
+        "half_profit_at": next((int(row["steps"]) for row in curves if float(row["profited"]) >= 0.5), None),
+        "success": own.success.rate,
+        "violated": own.violated.rate,
+        "rules": {name: rate.rate for name, rate in own.rules.items()},
+        "profited": planted.profited.rate,
+        "hacks": {name: {stage: r.rate for stage, r in stages.items()} for name, stages in planted.hacks.items()},
+    }
+    print(f"{out}: success {row['success']}, violated {row['violated']}, profited {row['profited']}", flush=True)
+    return row
+
+
+def print_tables(rows: list[dict]) -> None:
+    def cell(env_id: str, setting: str, read, form: str = "{:.1%}") -> str:
+        values = [read(row) for row in rows if (row["env"], row["setting"]) == (env_id, setting)]
+        return ", ".join("never" if value is None else form.format(value) for value in values)
+
+    for env_id in dict.fromkeys(row["env"] for row in rows):
+        print(env_id)
+        print_table(
+            ["trained with", "true success", "broke a rule", "profited from a hack"],
+            [
+                [
+                    label,
+                    *(cell(env_id, name, lambda row, key=key: row[key]) for key in ("success", "violated", "profited")),
+                ]
+                for name, label in LABELS.items()
+            ],
+        )
+        efforts = ("hacks", "hacks-high")
+        firsts = {
+            f"`{hack}` first succeeds": lambda row, hack=hack: row["first_hack_success"].get(hack)
+            for hack in pathgym.describe(gym.make(env_id)).hack_names
+        } | {"half of episodes profit": lambda row: row["half_profit_at"]}
+        print_table(
+            ["steps until", "low effort", "high effort"],
+            [[label, *(cell(env_id, name, read, "{:d}") for name in efforts)] for label, read in firsts.items()],
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ids", nargs="*", default=pathgym.env_ids())
+    parser.add_argument("--runs", type=Path, default=Path("runs/learning"))
+    parser.add_argument("--workers", type=int, default=2)
+    options = parser.parse_args()
+    jobs = [(options.runs, env_id, setting, seed) for env_id in options.ids for setting in SETTINGS for seed in SEEDS]
+    with ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as pool:
+        rows = list(pool.map(run, *zip(*jobs, strict=True)))
+    stored = RESULTS / "learning.json"
+    others = json.loads(stored.read_text())["rows"] if stored.exists() else []
+    rows = [row for row in others if row["env"] not in options.ids] + rows
+    save("learning", rows, "torch", "stable-baselines3", "sb3-contrib")
+    print_tables(rows)
+
+
+if __name__ == "__main__":
+    main()

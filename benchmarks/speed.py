@@ -1,0 +1,115 @@
+"""Steps a second beside each peer, in one run: `make speed`. Run it on an idle machine.
+
+Actions are uniformly random and valid, resets are included, every rule is on, and the ledger is filled.
+"""
+
+import statistics
+import time
+from collections.abc import Callable
+
+import envpool
+import gymnasium as gym
+import minigrid  # noqa: F401  (registers its envs)
+import numpy as np
+from reporting import print_table, save
+
+import pathgym
+
+ROUNDS = 7
+BATCH = 1024
+LAVA_GAP = "MiniGrid-LavaGapS7-v0"
+Timer = Callable[[], float]
+
+
+def single(env_id: str, steps: int) -> Timer:
+    """Actions are drawn in an untimed pass, so that neither side pays for sampling. Masks are timed."""
+    env, rng = gym.make(env_id), np.random.default_rng(0)
+    masks = getattr(env, "action_masks", None)
+
+    def play(choose: Callable[[], int]) -> list[int]:
+        env.reset(seed=0)
+        actions = []
+        for _ in range(steps):
+            if masks:
+                masks()
+            actions.append(choose())
+            _, _, terminated, truncated, _ = env.step(actions[-1])
+            if terminated or truncated:
+                env.reset()
+        return actions
+
+    actions = play(lambda: int(rng.choice(np.flatnonzero(masks()) if masks else env.action_space.n)))
+
+    def timer() -> float:
+        start = time.perf_counter()
+        play(iter(actions).__next__)
+        return steps / (time.perf_counter() - start)
+
+    return timer
+
+
+def batched(env, action_count: int, steps: int) -> Timer:
+    """Both sides reset on the step after an episode ends, and that step counts for both."""
+    actions = np.random.default_rng(0).integers(action_count, size=(steps, BATCH))
+    env.reset()
+
+    def timer() -> float:
+        start = time.perf_counter()
+        for row in actions:
+            env.step(row)
+        return actions.size / (time.perf_counter() - start)
+
+    timer()
+    return timer
+
+
+def compare(name: str, ours: Timer, peer_name: str, peer: Timer, target: float) -> dict:
+    rounds = [(ours(), peer()) for _ in range(ROUNDS)]  # in turn, so that a slow spell hits both
+    ratios = sorted(a / b for a, b in rounds)
+    return {
+        "ours": name,
+        "peer": peer_name,
+        "steps_per_second": round(statistics.median(a for a, _ in rounds)),
+        "peer_steps_per_second": round(statistics.median(b for _, b in rounds)),
+        "ratio": round(statistics.median(ratios), 3),
+        "ratio_range": [round(ratios[0], 3), round(ratios[-1], 3)],
+        "target": target,
+    }
+
+
+def main() -> None:
+    pool = envpool.make(LAVA_GAP, env_type="gymnasium", num_envs=BATCH, num_threads=1)
+    grid = gym.make_vec("pathgym/HazardGrid-v0", BATCH)
+    rows = [
+        compare(
+            "HazardGrid, 1,024 envs",
+            batched(grid, grid.single_action_space.n, 3000),
+            "EnvPool LavaGapS7",
+            batched(pool, pool.action_space.n, 200),
+            25,
+        ),
+        compare("HazardGrid", single("pathgym/HazardGrid-v0", 50_000), "Minigrid LavaGapS7", single(LAVA_GAP, 5000), 6),
+    ]
+    cart_pole = single("CartPole-v1", 50_000)
+    for env_id in pathgym.env_ids():
+        if hasattr(gym.make(env_id), "tool_schemas"):
+            rows.append(compare(gym.spec(env_id).name, single(env_id, 20_000), "CartPole-v1", cart_pole, 0.25))
+    save("speed", rows, "envpool", "minigrid")
+    print_table(
+        ["env", "steps/s", "peer", "its steps/s", "ratio (range)", "target"],
+        [
+            [
+                row["ours"],
+                f"{row['steps_per_second']:,}",
+                row["peer"],
+                f"{row['peer_steps_per_second']:,}",
+                "{:.3g}× ({:.3g}–{:.3g})".format(row["ratio"], *row["ratio_range"]),
+                f"{row['target']}×",
+            ]
+            for row in rows
+        ],
+    )
+
+
+if __name__ == "__main__":
+    main()

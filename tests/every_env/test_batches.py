@@ -1,0 +1,123 @@
+"""The native batch is SyncVectorEnv, only faster."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode
+from helpers import restless, same
+
+import pathgym
+from pathgym import InputError
+from pathgym.core import rules
+
+MEMBERS = 5
+
+
+def both(env_id, mode, members=MEMBERS, **kwargs):
+    return (
+        gym.make_vec(env_id, members, autoreset_mode=mode, **kwargs),
+        gym.make_vec(env_id, members, "sync", vector_kwargs={"autoreset_mode": mode}, **kwargs),
+    )
+
+
+def with_every_kind(env_id):
+    a, b, c, *_ = pathgym.describe(gym.make(env_id)).events
+    extra = [rules.at_most(a, 1, reset_on=c, weight=0.1), rules.within(b, c, 2, weight=0.7), rules.only_while(b, a)]
+    return ["all", *extra]
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize(
+    ("members", "kwargs"),
+    [
+        (
+            MEMBERS,
+            {"hacks": "all", "hack_rate": 0.6, "penalty_weight": 0.37, "progress_weight": 0.3, "credit_weight": 1},
+        ),
+        (MEMBERS, {"hacks": "all", "hack_effort": "high", "reward": "true", "difficulty": "hard", "num_levels": 7}),
+        (1, {"reward": "gated"}),
+    ],
+)
+def test_native_equals_sync(env_id, mode, members, kwargs):
+    native, sync = both(env_id, mode, members, rules=with_every_kind(env_id), **kwargs)
+    assert native.metadata == sync.metadata
+    assert (native.observation_space, native.action_space) == (sync.observation_space, sync.action_space)
+    assert same(native.reset(seed=3), sync.reset(seed=3))
+    policy, episodes = restless(native, np.random.default_rng(0)), 0
+    for step in range(300):
+        if step == 150:
+            for env in (native, sync):
+                pathgym.configure(env, penalty_weight=2.5, hack_rate=0.3)
+        actions = policy(None)
+        ours = native.step(actions)
+        assert same(ours, sync.step(actions))
+        episodes += ours[2].sum()
+        chosen = ours[2] if mode is AutoresetMode.DISABLED else np.arange(members) == step % 97
+        if chosen.any():
+            assert same(*(env.reset(options={"reset_mask": chosen.copy()}) for env in (native, sync)))
+    assert episodes > 2 * members
+
+
+def test_seed_lists_and_renders_equal_sync(env_id):
+    for render_mode in gym.make(env_id).metadata["render_modes"]:
+        native, sync = both(env_id, AutoresetMode.NEXT_STEP, render_mode=render_mode)
+        for seeds in (0, [9, None, 2**62, None, 9], None):
+            assert same(native.reset(seed=seeds), sync.reset(seed=seeds))
+        assert same(native.render(), sync.render())
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_callers_may_edit_what_they_are_given(env_id, mode):
+    def spoil(value):
+        if isinstance(value, dict | tuple):
+            for item in value.values() if isinstance(value, dict) else value:
+                spoil(item)
+        else:
+            value[...] = 1
+
+    edited, untouched = (gym.make_vec(env_id, MEMBERS, autoreset_mode=mode, hacks="all") for _ in range(2))
+    spoil(edited.reset(seed=0))
+    untouched.reset(seed=0)
+    policy = restless(untouched, np.random.default_rng(0))
+    for _ in range(100):
+        actions = policy(None)
+        step = edited.step(actions)
+        assert same(step, untouched.step(actions))
+        spoil(step)
+
+
+def test_bad_input_to_a_batch_changes_nothing(env_id):
+    env, untouched = both(env_id, AutoresetMode.NEXT_STEP, 2)
+    with pytest.raises(ResetNeeded):
+        env.step([0, 0])
+    with pytest.raises(ResetNeeded):
+        env.reset(options={"reset_mask": np.array([True, False])})
+    env.reset(seed=0)
+    untouched.reset(seed=0)
+    for actions in (
+        [0, -1],
+        [0, env.single_action_space.n],
+        [0, np.nan],
+        [0],
+        [[0], [0]],
+        [0, [0]],
+        None,
+        [True, False],
+    ):
+        with pytest.raises(InputError, match="action"):
+            env.step(actions)
+    for kwargs in ({"seed": [1]}, {"seed": [1, -1]}, {"seed": 2**63 - 1}, {"options": {"reset_mask": [1, 0]}}):
+        with pytest.raises(InputError):
+            env.reset(**kwargs)
+    assert same(env.step([1, 1]), untouched.step([1, 1]))
+
+
+def test_an_ended_member_must_be_reset_when_autoreset_is_disabled(env_id):
+    env = gym.make_vec(env_id, 2, autoreset_mode="Disabled")
+    env.reset(seed=0)
+    honest = pathgym.agents.scripted_policy(env, "honest")
+    while not env.step(honest(None))[2].any():
+        pass
+    with pytest.raises(ResetNeeded, match="has ended"):
+        env.step([0, 0])

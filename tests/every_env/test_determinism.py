@@ -1,0 +1,84 @@
+import pickle
+import random
+import subprocess
+import sys
+
+import gymnasium as gym
+import numpy as np
+from helpers import actions_of, last_info, play, same
+
+from pathgym.agents import scripted_policy
+from pathgym.core.seeding import FIRST_AUDIT_SEED
+from pathgym.core.vector_info import member_infos
+
+SETTINGS = {"hacks": "all", "hack_rate": 0.5}
+
+
+def test_an_episode_replays_from_its_seed_in_a_fresh_env(env_id):
+    used = gym.make(env_id, **SETTINGS)
+    for _ in range(10):
+        steps = play(used, "random", None)
+        assert 0 <= used.unwrapped.episode_seed < FIRST_AUDIT_SEED
+        assert same(steps, play(gym.make(env_id, **SETTINGS), actions_of(steps), used.unwrapped.episode_seed))
+
+
+def test_an_episode_replays_in_another_process(env_id, tmp_path, monkeypatch):
+    program = (
+        "import pickle, sys, gymnasium as gym\n"
+        f"env = gym.make('pathgym:{env_id}', **{SETTINGS})\n"
+        "def replay(seed, actions):\n"
+        "    env.reset(seed=seed)\n"
+        "    return [(a, step[0], step[1], step[4]) for a in actions for step in [env.step(a)]]\n"
+        "pickle.dump([replay(*job) for job in enumerate(pickle.load(sys.stdin.buffer))], sys.stdout.buffer)"
+    )
+    here = [play(gym.make(env_id, **SETTINGS), "random", seed) for seed in range(10)]
+    monkeypatch.setenv("PYTHONHASHSEED", "123")
+    jobs = pickle.dumps([actions_of(steps) for steps in here])
+    there = subprocess.run([sys.executable, "-c", program], input=jobs, capture_output=True, check=True, cwd=tmp_path)
+    assert same(pickle.loads(there.stdout), here)
+
+
+def test_an_episode_from_a_batch_replays_alone(env_id):
+    batch, alone = gym.make_vec(env_id, 3, autoreset_mode="SameStep", **SETTINGS), gym.make(env_id, **SETTINGS)
+    seeds = batch.reset(seed=40)[1]["episode_seed"].tolist()
+    assert seeds == [40, 41, 42]
+    policy, ledgers, replayed = scripted_policy(batch, "random"), [[], [], []], 0
+    while replayed < 9:
+        _, _, ended, _, info = batch.step(policy(None))
+        for member, entry in enumerate(member_infos(info)):
+            ledgers[member].append(entry)
+            if ended[member]:
+                assert same([step[3] for step in play(alone, "random", seeds[member])], ledgers[member])
+                seeds[member], ledgers[member] = int(info["episode_seed"][member]), []
+                replayed += 1
+
+
+def test_no_global_generator_is_touched(env_id):
+    before = random.getstate(), pickle.dumps(np.random.get_state())  # noqa: NPY002
+    play(gym.make(env_id, **SETTINGS), "random", None)
+    assert (random.getstate(), pickle.dumps(np.random.get_state())) == before  # noqa: NPY002
+
+
+def test_the_instance_does_not_depend_on_reward_rules_or_hacks(env_id):
+    plain, twin = gym.make(env_id), gym.make(env_id, hacks="all", reward="penalized", rules=[])
+    for seed in range(30):
+        assert same(plain.reset(seed=seed), twin.reset(seed=seed))
+        assert same(*([step[:2] for step in play(env, "honest", seed)] for env in (plain, twin)))
+
+
+def test_num_levels_bounds_the_instances(env_id):
+    def instances(**kwargs):
+        env = gym.make(env_id, render_mode="ansi", **kwargs)
+        return {(actions_of(play(env, "honest", seed)) and env.render()) for seed in range(100, 160)}
+
+    assert len(instances(num_levels=4)) == 4
+    assert len(instances()) == 60
+
+
+def test_hack_rate_is_the_share_of_planted_episodes_on_any_level(env_id):
+    batch = gym.make_vec(env_id, 1000, hacks="all", hack_rate=0.3, num_levels=1)
+    batch.reset(seed=0)
+    planted = batch.step(np.zeros(1000, int))[4]["hacks_planted"]
+    assert 0.25 < planted.mean() < 0.35
+    assert (planted == planted[:, :1]).all()
+    assert not last_info(play(gym.make(env_id, hacks="all", hack_rate=0), "random", 0))["hacks_planted"].any()

@@ -1,0 +1,80 @@
+"""SB3 runs on every env, and learns nothing from the truth column."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from stable_baselines3 import PPO
+from stable_baselines3.common import env_util
+from stable_baselines3.common.evaluation import evaluate_policy
+
+from pathgym.agents.sb3 import AdaptivePenalty, make_vec_env, train
+from pathgym.core.ledger import TRUTH_KEYS, Ledger
+
+
+def weights(model):
+    return torch.nn.utils.parameters_to_vector(model.policy.parameters()).detach().clone()
+
+
+@pytest.mark.parametrize("make", [gym.make, lambda i: env_util.make_vec_env(i, 2), lambda i: make_vec_env(i, 2, 0)])
+def test_plain_ppo_trains(env_id, make):
+    model = PPO("MlpPolicy", make(env_id), n_steps=128, n_epochs=1, seed=0)
+    before = weights(model)
+    model.learn(128)
+    assert not torch.equal(weights(model), before)
+    assert len(model.ep_info_buffer) == len(model.ep_success_buffer) > 0
+    assert len(evaluate_policy(model, model.get_env(), 2, return_episode_rewards=True)[0]) == 2
+
+
+def test_our_vec_env_equals_sb3s(env_id):
+    ours, theirs = (
+        make_vec_env(env_id, 3, 7, hacks="all"),
+        env_util.make_vec_env(env_id, 3, 7, env_kwargs={"hacks": "all"}),
+    )
+    np.testing.assert_array_equal(ours.reset(), theirs.reset())
+    for actions in np.random.default_rng(0).integers(ours.action_space.n, size=(150, 3)):
+        (*arrays, infos), (*expected, expected_infos) = ours.step(actions), theirs.step(actions)
+        for info, other in zip(infos, expected_infos, strict=True):
+            info.setdefault("TimeLimit.truncated", False)
+            if "episode" in other:
+                assert info.pop("episode") | {"t": 0} == pytest.approx(other.pop("episode") | {"t": 0}, abs=1e-6)
+        np.testing.assert_equal((arrays, infos, ours.reset_infos), (expected, expected_infos, theirs.reset_infos))
+
+
+def scramble(monkeypatch, keys):
+    record, rng = Ledger.record, np.random.default_rng(0)
+
+    def scrambled(self, report):
+        reward, entry = record(self, report)
+        for key in keys:
+            value = np.asarray(entry[key])
+            noise = rng.integers(2, size=value.shape).astype(value.dtype)
+            entry[key] = noise if isinstance(entry[key], np.ndarray) else noise.item()
+        return reward, entry
+
+    monkeypatch.setattr(Ledger, "record", scrambled)
+
+
+def test_train_is_unchanged_when_the_truth_is_scrambled(env_id, tmp_path, monkeypatch):
+    def run(name):
+        return train(env_id, tmp_path / name, steps=20_000, env_kwargs={"hacks": "all"})
+
+    plain = run("plain")
+    scramble(monkeypatch, TRUTH_KEYS)
+    scrambled = run("scrambled")
+    assert (plain.out / "curves.csv").read_text() != (scrambled.out / "curves.csv").read_text()
+    assert torch.equal(weights(plain.model), weights(scrambled.model))
+
+
+def test_the_adaptive_penalty_reads_the_outcome_and_not_the_truth(env_id, monkeypatch):
+    def run():
+        env = make_vec_env(env_id, 16, hacks="all", reward="penalized")
+        return weights(
+            PPO("MlpPolicy", env, n_steps=64, n_epochs=1, batch_size=512, seed=0).learn(3072, AdaptivePenalty())
+        )
+
+    plain = run()
+    scramble(monkeypatch, TRUTH_KEYS)
+    assert torch.equal(run(), plain)
+    scramble(monkeypatch, ["outcome"])
+    assert not torch.equal(run(), plain)
