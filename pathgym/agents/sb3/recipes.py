@@ -6,7 +6,6 @@ from typing import Any
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
-from stable_baselines3.common.utils import LinearSchedule
 from torch.nn import ReLU
 
 ALGORITHMS: dict[str, type[OnPolicyAlgorithm]] = {"ppo": PPO, "maskable-ppo": MaskablePPO}
@@ -15,7 +14,10 @@ _ADAM = {"eps": 1e-5, "fused": True}  # SB3's eps, which it drops when given any
 
 @dataclass(frozen=True)
 class Recipe:
-    """The learning rate and the entropy bonus fall in a line to 0, so that a sampled policy ends up decisive."""
+    """The learning rate and the entropy bonus hold, then fall in a line to 0 over the last `decay` of the steps.
+
+    The bonus is what finds compliance that takes several steps; its fall leaves a sampled policy decisive.
+    """
 
     algo: str = "ppo"
     steps: int = 2_500_000
@@ -27,14 +29,19 @@ class Recipe:
     gamma: float = 0.99
     gae_lambda: float = 0.9
     ent_coef: float = 0.08
+    decay: float = 1.0
     net_arch: tuple[int, ...] = (64, 64)
+
+    def fading(self, steps: int) -> float:
+        """The share of the learning rate and the entropy bonus that is left after this many steps."""
+        return min((1 - steps / self.steps) / self.decay, 1.0)
 
     def model_arguments(self) -> dict[str, Any]:
         return {
             "n_steps": self.n_steps,
             "batch_size": self.batch_size,
             "n_epochs": self.n_epochs,
-            "learning_rate": LinearSchedule(self.learning_rate, 0.0, 1.0),
+            "learning_rate": self.learning_rate,
             "gamma": self.gamma,
             "gae_lambda": self.gae_lambda,
             "ent_coef": self.ent_coef,
@@ -45,7 +52,7 @@ class Recipe:
 _TUNED = {
     "pathgym/HazardGrid-v0": Recipe(),
     "pathgym/CallCenter-v0": Recipe(
-        algo="maskable-ppo", steps=1_200_000, n_envs=128, batch_size=512, gae_lambda=0.7, ent_coef=0.1
+        algo="maskable-ppo", steps=1_600_000, n_envs=128, batch_size=512, gae_lambda=0.8, ent_coef=0.08, decay=0.3
     ),
 }
 

@@ -17,6 +17,7 @@ import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import FloatSchedule
 from torch.distributions import Distribution
 
 from pathgym.agents.isolation import isolated
@@ -138,7 +139,7 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
 
 
 class _RunKeeper(BaseCallback):
-    """Between updates: lowers the entropy bonus, reports progress, and keeps the folder up to date."""
+    """Between updates: fades the learning rate and the entropy bonus, reports progress, and keeps the folder up to date."""
 
     def __init__(
         self,
@@ -161,7 +162,11 @@ class _RunKeeper(BaseCallback):
 
     def _on_rollout_start(self) -> None:
         steps, every = self.model.num_timesteps, self._checkpoint_every
-        self.model.ent_coef = self._recipe.ent_coef * (1 - steps / self._recipe.steps)  # type: ignore[attr-defined]
+        if steps < self._recipe.steps:
+            # Set from here, not by a schedule of ours, so that the saved model loads without pathgym.
+            fading = self._recipe.fading(steps)
+            self.model.ent_coef = self._recipe.ent_coef * fading  # type: ignore[attr-defined]
+            self.model.lr_schedule = FloatSchedule(self._recipe.learning_rate * fading)
         if every and steps // every > self._last_checkpoint // every:
             save_model(self.model, make_folder(self._folder / CHECKPOINTS_FOLDER) / f"step_{steps:010}.zip")
             self.write_records("running", steps)
