@@ -52,7 +52,7 @@ class Recipe:
 _TUNED = {
     "pathgym/HazardGrid-v0": Recipe(),
     "pathgym/CallCenter-v0": Recipe(
-        algo="maskable-ppo", steps=1_600_000, n_envs=128, batch_size=512, gae_lambda=0.8, ent_coef=0.08, decay=0.3
+        algo="maskable-ppo", steps=1_600_000, n_envs=128, batch_size=512, learning_rate=3e-3, gae_lambda=0.8, ent_coef=0.07, decay=0.3
     ),
 }
 
