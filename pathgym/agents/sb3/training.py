@@ -89,6 +89,8 @@ def train(
     env = make_vec_env(env_id, recipe.n_envs, **env_kwargs)
     with isolated(seed), _tuned_for_speed(), _deferred_interrupt() as interrupt:
         model = ALGORITHMS[recipe.algo]("MlpPolicy", env, seed=seed, device="cpu", **recipe.model_arguments())
+        # A first success under the scaled reward may pay 2^-8, which a random value head would drown in its noise.
+        torch.nn.init.zeros_(model.policy.value_net.weight)
         env.seed(seed * _SEED_STRIDE)
         model.set_logger(Logger(None, []))
         curves = LedgerLogger()
