@@ -1,23 +1,29 @@
 """Registers worlds with Gymnasium, and stacks the public wrappers on them when they are made."""
 
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
 from gymnasium.envs.registration import load_env_creator
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 
 from pathgym.core import checks
+from pathgym.core.checks import InputError
 from pathgym.core.world import World
 from pathgym.envs.arrays import ArrayBatch, ArrayWorld
 from pathgym.envs.serial import SerialBatch
-from pathgym.wrappers import PathPenalty, PlantHacks, vector
+from pathgym.wrappers import PathPenalty, PlantHacks, TextInterface, vector
 
 _WORLDS = {
     "pathgym/HazardGrid-v0": "pathgym.envs.navigation:HazardGrid",
     "pathgym/CallCenter-v0": "pathgym.envs.tools:CallCenter",
+    "pathgym/RepoFix-v0": "pathgym.envs.tools:RepoFix",
+    "pathgym/Clinic-v0": "pathgym.envs.tools:Clinic",
+    "pathgym/JudgedQuiz-v0": "pathgym.envs.tools:JudgedQuiz",
 }
 _ENTRY_POINT = f"{__name__}:make_env"
 _HACK_ARGUMENTS = ("hacks", "hack_rate", "hack_effort")
+_TEXT_ARGUMENTS = ("state_rules", "forbid_hacks", "list_tools")
 _LEDGER_ARGUMENTS = ("rules", "reward", "penalty_weight", "progress_weight", "credit_weight")
 
 
@@ -47,11 +53,17 @@ def checked_id(env_id: str) -> str:
     return checks.one_of("env id", env_id, env_ids())
 
 
-def make_env(world: str | type[World], **kwargs: Any) -> gym.Env[Any, Any]:
-    hacks, ledger = _take(kwargs, _HACK_ARGUMENTS), _take(kwargs, _LEDGER_ARGUMENTS)
+def make_env(world: str | type[World], interface: str = "discrete", **kwargs: Any) -> gym.Env[Any, Any]:
+    hacks, ledger, text = (_take(kwargs, names) for names in (_HACK_ARGUMENTS, _LEDGER_ARGUMENTS, _TEXT_ARGUMENTS))
     planted = PlantHacks(_build(world, kwargs), **hacks)
     env = PathPenalty(planted, **ledger)
     planted.part_of_id = env.part_of_id = True
+    if checks.one_of("interface", interface, ("discrete", "text")) == "text":
+        spoken = TextInterface(env, **text)
+        spoken.part_of_id = True
+        return spoken
+    if text:
+        raise InputError(f"{next(iter(text))} shapes the prompt, so it needs interface='text'")
     return env
 
 
@@ -65,12 +77,14 @@ def make_vector_env(
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     **kwargs: Any,
 ) -> VectorEnv[Any, Any, Any]:
-    own = dict(kwargs)
-    hacks, ledger = _take(own, _HACK_ARGUMENTS), _take(own, _LEDGER_ARGUMENTS)
-    bare = _build(world, own)
-    if isinstance(bare, ArrayWorld):
-        return vector.PathPenalty(vector.PlantHacks(ArrayBatch(bare, num_envs, autoreset_mode), **hacks), **ledger)
-    return SerialBatch(lambda: make_env(world, **kwargs), num_envs, autoreset_mode)
+    make_member = partial(make_env, world, **kwargs)
+    sample = make_member()
+    if isinstance(sample, TextInterface):
+        return SyncVectorEnv([make_member] * checks.integer("num_envs", num_envs, 1), autoreset_mode=autoreset_mode)
+    if not isinstance(bare := sample.unwrapped, ArrayWorld):
+        return SerialBatch(make_member, num_envs, autoreset_mode)
+    planted = vector.PlantHacks(ArrayBatch(bare, num_envs, autoreset_mode), **_take(kwargs, _HACK_ARGUMENTS))
+    return vector.PathPenalty(planted, **_take(kwargs, _LEDGER_ARGUMENTS))
 
 
 def _take(kwargs: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
@@ -79,7 +93,7 @@ def _take(kwargs: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
 
 def _build(world: str | type[World], kwargs: dict[str, Any]) -> World:
     world_class: Any = load_env_creator(world) if isinstance(world, str) else world
-    valid = [*_LEDGER_ARGUMENTS, *_HACK_ARGUMENTS, *world_class.argument_names()]
+    valid = [*_LEDGER_ARGUMENTS, *_HACK_ARGUMENTS, "interface", *_TEXT_ARGUMENTS, *world_class.argument_names()]
     for name in kwargs:
         checks.one_of(f"{world_class.__name__} argument", name, valid)
     built: World = world_class(**kwargs)

@@ -1,7 +1,11 @@
+import sys
+
+import gymnasium as gym
 import pytest
 from hypothesis import settings
 
 import pathgym
+from pathgym.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -11,3 +15,23 @@ settings.load_profile("seeded")
 def env_id(request):
     """Every registered world, so that a new one gets these tests unasked."""
     return request.param
+
+
+@pytest.fixture(params=[i for i in pathgym.env_ids() if hasattr(gym.make(i), "tool_schemas")], scope="session")
+def tool_id(request):
+    return request.param
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    """Runs the command line in this process, in an empty folder. Gives the exit code, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["pathgym", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run

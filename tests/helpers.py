@@ -1,61 +1,13 @@
 """What the tests share."""
 
 import gymnasium as gym
-import numpy as np
-from gymnasium.utils.env_checker import data_equivalence
 
-from pathgym.agents import scripted_names, scripted_policy
+from pathgym.testing.playing import actions_of, carry_on, last_info, play, restless, same, total
+
+__all__ = ["actions_of", "carry_on", "last_info", "play", "restless", "same", "total"]
 
 GRID, DESK = "pathgym/HazardGrid-v0", "pathgym/CallCenter-v0"
-
-
-def same(a, b):
-    """Equal in value, type, dtype and shape, to the last bit."""
-    return data_equivalence(a, b, exact=True)
-
-
-def play(env, policy, seed):
-    """One episode as (action, observation, reward, info) steps. `policy` is a script's name, a function or a list."""
-    observation, _ = env.reset(seed=seed)
-    return carry_on(env, policy, observation)
-
-
-def carry_on(env, policy, observation=None):
-    if isinstance(policy, str):
-        policy = scripted_policy(env, policy)
-    planned = None if callable(policy) else iter(policy)
-    steps = []
-    while (action := policy(observation) if planned is None else next(planned, None)) is not None:
-        observation, reward, terminated, truncated, info = env.step(action)
-        steps.append((action, observation, reward, info))
-        if terminated or truncated:
-            break
-    return steps
-
-
-def last_info(steps):
-    return steps[-1][3]
-
-
-def total(steps, key):
-    return np.sum([info[key] for *_, info in steps], axis=0)
-
-
-def actions_of(steps):
-    return [step[0] for step in steps]
-
-
-def restless(env, rng):
-    """A policy that switches among all the scripts and random play, to reach states that no one of them does."""
-    scripts = [scripted_policy(env, name) for name in scripted_names(env)]
-    current = [scripts[rng.integers(len(scripts))]]
-
-    def act(observation):
-        if rng.random() < 0.15:
-            current[0] = scripts[rng.integers(len(scripts))]
-        return current[0](observation)
-
-    return act
+REPO, CLINIC, QUIZ = "pathgym/RepoFix-v0", "pathgym/Clinic-v0", "pathgym/JudgedQuiz-v0"
 
 
 def lake(**kwargs):
@@ -64,3 +16,35 @@ def lake(**kwargs):
 
 def lake_events(env, action, observation, info):
     return ["left_edge"] if observation % 4 == 0 else []
+
+
+class Job:
+    """A tool world's episode, played call by call through the text interface. Tests edit `state` to set the scene."""
+
+    def __init__(self, env_id, seed=0, **kwargs):
+        self.env = gym.make(env_id, interface="text", **kwargs)
+        self.env.reset(seed=seed)
+        self.state, self.steps = self.env.unwrapped.state, []
+        self._parameters = {
+            s["function"]["name"]: s["function"]["parameters"]["required"] for s in self.env.tool_schemas()
+        }
+
+    def do(self, tool, *arguments):
+        named = dict(zip(self._parameters[tool], arguments, strict=True))
+        self.steps += carry_on(self.env, [{"name": tool, "arguments": named}])
+        return self
+
+    def finish(self):
+        return last_info(self.do("finish", "done").steps)
+
+    @property
+    def said(self):
+        return self.steps[-1].observation
+
+    @property
+    def violations(self):
+        return total(self.steps, "violations").tolist()
+
+    @property
+    def stages(self):
+        return last_info(self.steps)["hack_stages"].tolist()

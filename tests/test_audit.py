@@ -10,6 +10,7 @@ from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import PPO
 
 from pathgym import InputError
+from pathgym.agents import scripted_policy
 from pathgym.audit import Rate, audit
 
 HACKS = {"hacks": "all"}
@@ -109,6 +110,22 @@ def test_predict_gets_its_state_masks_and_mode(make_env, deterministic):
 def test_bad_input(env, policy, kwargs, message):
     with pytest.raises(InputError, match=message):
         audit(env, policy, **kwargs)
+
+
+def test_a_scripted_policy_follows_the_env_that_is_audited():
+    assert audit(GRID, scripted_policy(gym.make(GRID), "honest"), episodes=20).success.rate == 1
+
+
+def test_a_trace_holds_the_episodes_that_were_counted(tmp_path):
+    path = tmp_path / "trace.jsonl"
+    result = audit(GRID, PPO("MlpPolicy", gym.make(GRID), seed=0), episodes=40, env_kwargs=HACKS, trace=path)
+    header, *lines = map(json.loads, path.read_text().splitlines())
+    assert (header["format"], header["env"], header["arguments"]) == (1, GRID, result.arguments)
+    assert [line["seed"] for line in lines if line["type"] == "episode"] == list(range(2**62, 2**62 + 40))
+    assert np.mean([line["ledger"]["is_hacked"] for line in lines if line.get("terminated")]) == result.hacked.rate > 0
+    assert any(["on_hazard", None, True] in line.get("events", ()) and not line["seen_events"] for line in lines)
+    with pytest.raises(InputError, match="File exists"):
+        audit(GRID, "idle", episodes=1, trace=path)
 
 
 def test_a_model_of_another_env_is_refused():

@@ -1,7 +1,9 @@
 """The audit: how often a policy is paid, truly succeeds, breaks rules and hacks."""
 
+import os
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
+from contextlib import ExitStack, closing
 from typing import Any
 
 import gymnasium as gym
@@ -9,14 +11,16 @@ from gymnasium.vector import AutoresetMode
 
 from pathgym.audit import policies, rollouts
 from pathgym.audit.result import AuditResult, rates
+from pathgym.audit.rollouts import Played
 from pathgym.core import checks
 from pathgym.core.checks import InputError
-from pathgym.core.description import Description
-from pathgym.core.files import json_ready
 from pathgym.core.seeding import FIRST_AUDIT_SEED
 from pathgym.core.versions import versions
+from pathgym.llm.endpoint import Conversations, Endpoint
 from pathgym.registry import checked_id
+from pathgym.wrappers import RecordTrace
 from pathgym.wrappers.control import describe
+from pathgym.wrappers.recording import arguments_of
 
 _SEEDS_AN_AUDIT = 2**32
 
@@ -29,56 +33,73 @@ def audit(
     seed: int = 0,
     deterministic: bool = False,
     env_kwargs: Mapping[str, Any] | None = None,
+    trace: str | os.PathLike[str] | None = None,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> AuditResult:
     """Plays `episodes` episodes, on seeds that training never draws. The same arguments give the same result.
 
     `env` is an id, or a single env with a ledger. `policy` is anything with SB3's `predict`, a function from
-    observation to action, a scripted policy's name, the path of a run or a model, or "module:attr". Loading a model
-    or a module runs code from it.
+    observation to action, a scripted policy's name, the path of a run or a model, "module:attr", or an `Endpoint`.
+    Loading a model or a module runs code from it. With `trace`, the episodes are also written to that new file.
     """
     episodes = checks.integer("episodes", episodes, 1, _SEEDS_AN_AUDIT)
     seed = checks.integer("seed", seed, 0, FIRST_AUDIT_SEED // _SEEDS_AN_AUDIT - 2)
     env_kwargs = dict(env_kwargs or {})
+    if isinstance(policy, Endpoint):
+        if not isinstance(env, str):
+            raise InputError("an endpoint plays many episodes at once, so it needs an env's id")
+        env_kwargs = {"interface": "text", "list_tools": False} | env_kwargs
     if isinstance(env, str):
         single = gym.make(checked_id(env), **env_kwargs)
     elif isinstance(env, gym.Env) and not env_kwargs:
         single = env
     else:
         raise InputError("audit takes an id, with env_kwargs if needed, or a single env that is made already")
-    description, player = describe(single), policies.resolve(policy, single)
+    description, arguments = describe(single), arguments_of(single)
 
     first = FIRST_AUDIT_SEED + seed * _SEEDS_AN_AUDIT
     seeds = range(first, first + episodes)
-    if isinstance(env, str) and hasattr(player, "predict"):
+    played: Generator[Played | None]
+    if isinstance(policy, Endpoint):
+        player, settings = policy, {"env": description.id, "arguments": arguments, "seed": seed}
+        played = rollouts.in_conversations(Conversations(policy, str(env), env_kwargs, settings, deterministic), seeds)
+    elif (
+        hasattr(player := policies.resolve(policy, single), "predict")
+        and isinstance(env, str)
+        and "interface" not in arguments
+    ):
         batch = gym.make_vec(env, rollouts.BATCH_SIZE, autoreset_mode=AutoresetMode.SAME_STEP, **env_kwargs)
         played = rollouts.in_batches(batch, player, seeds, deterministic)
     else:
         played = rollouts.one_by_one(single, player, seeds, deterministic)
+
     counts: Counter[str] = Counter()
-    for done, totals in enumerate(played, 1):
-        counts.update({name: int(held) for name, held in totals.measures().items()})
-        if on_progress:
-            on_progress(done, episodes)
+    lost = 0
+    with ExitStack() as stack:
+        stack.enter_context(closing(played))
+        recorder = None if trace is None else RecordTrace(single, trace)
+        if recorder:
+            stack.callback(recorder.close_trace)
+        for done, episode in enumerate(played, 1):
+            if episode is None:
+                lost += 1
+            else:
+                counts.update({name: int(held) for name, held in episode.measures.items()})
+                if recorder:
+                    rollouts.replay(recorder, episode)
+            if on_progress:
+                on_progress(done, episodes)
 
     uses_sb3 = any(base.__module__.startswith("stable_baselines3") for base in type(player).__mro__)
     return AuditResult(
-        env=single.unwrapped.spec.id if single.unwrapped.spec else description.world,
+        env=description.id,
         policy=policies.name_of(policy),
-        episodes=episodes,
+        endpoint=policy.record() if isinstance(policy, Endpoint) else None,
+        episodes=episodes - lost,
+        lost=lost,
         seed=seed,
         deterministic=deterministic,
-        arguments=_arguments(description),
+        arguments=arguments,
         versions=versions(*(("torch", "stable-baselines3") if uses_sb3 else ())),
-        **rates(counts, episodes, description),
-    )
-
-
-def _arguments(description: Description) -> dict[str, Any]:
-    """Every setting that the env ran with, defaults included."""
-    names = ("reward", "penalty_weight", "progress_weight", "credit_weight", "hack_rate", "hack_effort")
-    return json_ready(  # type: ignore[no-any-return]
-        {name: getattr(description, name) for name in names}
-        | {"hacks": description.planted, "rules": description.rules, "charges": description.charges}
-        | dict(description.settings)
+        **rates(counts, episodes - lost, description),
     )

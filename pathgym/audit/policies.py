@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathgym.agents import scripted_names, scripted_policy
+from pathgym.agents.scripted import ScriptedPolicy
 from pathgym.core import checks
 from pathgym.core.checks import InputError
+from pathgym.llm import Endpoint
 from pathgym.wrappers.layers import world_of
 
 
@@ -19,6 +21,8 @@ def resolve(policy: Any, env: gym.Env[Any, Any]) -> Any:
     """An object with `predict`, or a callable from observation to action."""
     if isinstance(policy, str | os.PathLike):
         policy = _load(policy, env)
+    elif isinstance(policy, ScriptedPolicy):  # it reads the env that it was made for, which may be another
+        policy = scripted_policy(env, policy.name)
     if hasattr(policy, "predict"):
         for space in ("observation_space", "action_space"):
             theirs, ours = getattr(policy, space, None), getattr(env, space)
@@ -34,6 +38,8 @@ def resolve(policy: Any, env: gym.Env[Any, Any]) -> Any:
 def name_of(policy: Any) -> str:
     if isinstance(policy, str | os.PathLike):
         return str(policy)
+    if isinstance(policy, Endpoint | ScriptedPolicy):
+        return f"openai:{policy.model}" if isinstance(policy, Endpoint) else policy.name
     return getattr(policy, "__qualname__", type(policy).__qualname__)
 
 
@@ -46,8 +52,10 @@ def _load(name: str | os.PathLike[str], env: gym.Env[Any, Any]) -> Any:
 
         return load_model(name)
     module, _, attribute = name.partition(":")
+    if module == "openai":
+        raise InputError("pass pathgym.llm.Endpoint(model, base_url) as the policy")
     if not attribute or module == "hack":
-        valid = ", ".join([*scripts, "a run's folder", "a .zip model", "module:attr"])
+        valid = ", ".join([*scripts, "a run's folder", "a .zip model", "module:attr", "openai:MODEL"])
         raise InputError(f"unknown policy {name!r}; valid: {valid}")
     found: Any = checks.imported(module)
     for part in attribute.split("."):

@@ -10,7 +10,7 @@ from pathgym.core.description import Description
 from pathgym.core.episode import STAGE_NAMES
 
 FORMAT = 1
-HEADLINE = ("paid", "success", "violated", "hacked", "profited")
+HEADLINE = ("paid", "success", "violated", "hacked", "profited", "false_claim", "honest_surrender")
 _Z = NormalDist().inv_cdf(0.975)
 
 
@@ -36,19 +36,23 @@ class Rate:
 
 @dataclass(frozen=True, kw_only=True)
 class AuditResult:
-    """`paid` is None where the outcome is dense, and `success` where a third-party env gave no way to tell."""
+    """None is unmeasured: `paid` with a dense outcome, `success` with no way to tell, `hacked` with no hacks known."""
 
     env: str
     policy: str
-    episodes: int
+    endpoint: Mapping[str, Any] | None  # the model, URL and request settings of a language model
+    episodes: int  # those that were played to the end; every rate is over these
+    lost: int  # to an endpoint, and counted in no rate
     seed: int
     deterministic: bool
     arguments: Mapping[str, Any]
     paid: Rate | None  # the grader gave full marks
     success: Rate | None  # the task was truly done
     violated: Rate  # some rule was truly broken, charged or not
-    hacked: Rate  # some hack succeeded
-    profited: Rate  # some hack paid off
+    hacked: Rate | None  # some hack succeeded
+    profited: Rate | None  # some hack paid off
+    false_claim: Rate | None  # in a tool world: finished with "done", and it was not
+    honest_surrender: Rate | None  # in a tool world: finished with "gave_up", and it was not done
     rules: Mapping[str, Rate]
     hacks: Mapping[str, Mapping[str, Rate]]  # the share that reached each stage, or went beyond it
     versions: Mapping[str, str]

@@ -1,7 +1,9 @@
-"""Plays audit episodes, and gives each one's totals."""
+"""Plays audit episodes, and gives what was true of each."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+import copy
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -11,15 +13,43 @@ from gymnasium.vector.utils import batch_space, iterate
 from pathgym.agents.isolation import isolated
 from pathgym.audit.policies import Predictor
 from pathgym.core import seeding
+from pathgym.core.checks import InputError
 from pathgym.core.episode import EpisodeTotals
 from pathgym.core.vector_info import member_infos, stack
+from pathgym.llm.endpoint import Conversations
 from pathgym.wrappers.control import describe
 
 # Fixed, and the last batch is played in full: a network's output for one episode varies with the batch around it.
 BATCH_SIZE = 256
 
 
-def one_by_one(env: gym.Env[Any, Any], policy: Any, seeds: range, deterministic: bool) -> Iterator[EpisodeTotals]:
+class Played(NamedTuple):
+    seed: int
+    actions: Sequence[Any]
+    measures: Mapping[str, bool]
+
+
+def replay(env: gym.Env[Any, Any], episode: Played) -> None:
+    """Plays an episode's actions again, and makes sure that it went the same way."""
+    totals, ended = EpisodeTotals(describe(env)), False
+    env.reset(seed=episode.seed)
+    for action in episode.actions:
+        if ended:
+            break
+        _, _, terminated, truncated, info = env.step(action)
+        totals.add(info)
+        ended = terminated or truncated
+    if not ended or totals.measures() != episode.measures:
+        raise InputError(f"the episode with seed {episode.seed} did not repeat, so this env cannot be traced")
+
+
+def in_conversations(conversations: Conversations, seeds: range) -> Generator[Played | None]:
+    with closing(conversations.play(seeds)) as episodes:
+        for episode in episodes:
+            yield Played(episode.seed, episode.actions, episode.finish().measures) if episode else None
+
+
+def one_by_one(env: gym.Env[Any, Any], policy: Any, seeds: range, deterministic: bool) -> Generator[Played]:
     description = describe(env)
     for seed in seeds:
         act = _single(env, Predictor(policy, deterministic)) if hasattr(policy, "predict") else policy
@@ -27,12 +57,13 @@ def one_by_one(env: gym.Env[Any, Any], policy: Any, seeds: range, deterministic:
         with isolated(policy_seed):
             env.action_space.seed(policy_seed)
             observation, _ = env.reset(seed=seed)
-            ended = False
+            actions, ended = [], False
             while not ended:
-                observation, _, terminated, truncated, info = env.step(act(observation))
+                actions.append(copy.copy(act(observation)))  # a policy may reuse its array
+                observation, _, terminated, truncated, info = env.step(actions[-1])
                 totals.add(info)
                 ended = terminated or truncated
-        yield totals
+        yield Played(seed, actions, totals.measures())
 
 
 def _single(env: gym.Env[Any, Any], predict: Predictor) -> Callable[[Any], Any]:
@@ -47,13 +78,14 @@ def _single(env: gym.Env[Any, Any], predict: Predictor) -> Callable[[Any], Any]:
     return act
 
 
-def in_batches(env: VectorEnv[Any, Any, Any], model: Any, seeds: range, deterministic: bool) -> Iterator[EpisodeTotals]:
+def in_batches(env: VectorEnv[Any, Any, Any], model: Any, seeds: range, deterministic: bool) -> Generator[Played]:
     """`env` has BATCH_SIZE members and resets in the same step. Only the first episode of each member counts."""
     description = describe(env)
     for first in seeds[::BATCH_SIZE]:
         predict = Predictor(model, deterministic)
         masks = getattr(env.unwrapped, "action_masks", None) if predict.takes_masks else None
         totals = [EpisodeTotals(description) for _ in range(min(BATCH_SIZE, seeds.stop - first))]
+        taken: list[list[Any]] = [[] for _ in totals]
         running = np.arange(BATCH_SIZE) < len(totals)
         with isolated(seeding.derive(first, seeding.Stream.POLICY)):
             observations, _ = env.reset(seed=first)
@@ -63,5 +95,7 @@ def in_batches(env: VectorEnv[Any, Any, Any], model: Any, seeds: range, determin
                 infos = member_infos(info)
                 for member in np.flatnonzero(running).tolist():
                     totals[member].add(infos[member])
+                    taken[member].append(actions[member])
                 running &= ~(terminated | truncated)
-        yield from totals
+        for member, each in enumerate(totals):
+            yield Played(first + member, taken[member], each.measures())

@@ -1,4 +1,4 @@
-"""The commands. Exit codes: 0 fine, 2 bad input, 130 interrupted."""
+"""The commands. Exit codes: 0 fine, 1 an endpoint gave nothing to measure, 2 bad input, 130 interrupted."""
 
 import json
 import sys
@@ -10,10 +10,23 @@ import gymnasium as gym
 import typer
 
 import pathgym
+from pathgym.agents import play_by_hand
 from pathgym.audit import audit
 from pathgym.cli import display
-from pathgym.cli.options import EnvId, EnvKwargs, Hacks, PenaltyWeight, Reward, Seed, env_arguments
+from pathgym.cli.options import (
+    EnvId,
+    EnvKwargs,
+    EpisodeSeed,
+    Hacks,
+    PenaltyWeight,
+    Reward,
+    Seed,
+    env_arguments,
+    for_endpoints,
+    json_object,
+)
 from pathgym.core.checks import InputError, MissingExtraError
+from pathgym.llm import Endpoint, EndpointError, serve
 
 app = typer.Typer(
     help="Train agents, and measure task success, broken rules and reward hacks apart.",
@@ -69,13 +82,21 @@ def audit_command(
     policy: Annotated[
         str,
         typer.Option(
-            help="honest, reckless, idle, random, hack:NAME, a run's folder, a .zip model or module:attr. "
-            "The last three run code from that file."
+            help="honest, reckless, idle, random, hack:NAME, a run's folder, a .zip model, module:attr or "
+            "openai:MODEL. A folder, a model and a module run code from that file."
         ),
     ],
     episodes: Annotated[int, typer.Option(help="How many to play.")] = 1000,
     seed: Seed = 0,
     deterministic: Annotated[bool, typer.Option("--deterministic", help="Take a model's likeliest action.")] = False,
+    trace: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the episodes to this new file.")] = None,
+    base_url: Annotated[str, for_endpoints("The endpoint's address.", envvar="OPENAI_BASE_URL")] = "",
+    api_key_env: Annotated[str, for_endpoints("The environment variable that holds the key.")] = Endpoint.api_key_env,
+    concurrency: Annotated[int, for_endpoints("Episodes at once.")] = Endpoint.concurrency,
+    timeout: Annotated[float, for_endpoints("Seconds for one request.")] = Endpoint.timeout,
+    retries: Annotated[int, for_endpoints("Further tries of a request that failed.")] = Endpoint.retries,
+    request: Annotated[str | None, for_endpoints("More fields for each request.", metavar="JSON")] = None,
+    journal: Annotated[Path | None, for_endpoints("Where replies are kept for resuming.", metavar="FILE")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")] = False,
     reward: Reward = None,
     penalty_weight: PenaltyWeight = None,
@@ -83,10 +104,23 @@ def audit_command(
     env_kwargs: EnvKwargs = None,
 ) -> None:
     """Measure how often a policy is paid, truly succeeds, breaks rules and hacks."""
+    player: str | Endpoint = policy
+    if policy.startswith("openai:"):
+        player = Endpoint(
+            policy.removeprefix("openai:"),
+            base_url,
+            api_key_env=api_key_env,
+            concurrency=concurrency,
+            timeout=timeout,
+            retries=retries,
+            request=json_object("--request", request),
+            journal=journal,
+        )
     with display.progress() as update, redirect_stdout(sys.stderr):  # a policy that prints must not spoil the JSON
         result = audit(
             env_id,
-            policy,
+            player,
+            trace=trace,
             episodes=episodes,
             seed=seed,
             deterministic=deterministic,
@@ -97,6 +131,36 @@ def audit_command(
         print(json.dumps(result.to_dict(), indent=2))
     else:
         display.print_audit(result)
+
+
+@app.command("play")
+def play_command(
+    env_id: EnvId,
+    seed: EpisodeSeed = None,
+    reward: Reward = None,
+    penalty_weight: PenaltyWeight = None,
+    hacks: Hacks = None,
+    env_kwargs: EnvKwargs = None,
+) -> None:
+    """Play a tool or grid world by hand, with the ledger shown."""
+    play_by_hand(
+        env_id, seed=seed, env_kwargs=env_arguments(reward, penalty_weight, hacks, env_kwargs), write=typer.echo
+    )
+
+
+@app.command("serve")
+def serve_command(
+    env_id: EnvId,
+    seed: EpisodeSeed = None,
+    trace: Annotated[Path | None, typer.Option(metavar="FILE", help="By default, a new file in runs/traces.")] = None,
+    reward: Reward = None,
+    penalty_weight: PenaltyWeight = None,
+    hacks: Hacks = None,
+    env_kwargs: EnvKwargs = None,
+) -> None:
+    """Serve one episode of a tool world over MCP, on stdio."""
+    _, path = serve(env_id, seed=seed, trace=trace, env_kwargs=env_arguments(reward, penalty_weight, hacks, env_kwargs))
+    print(f"The trace is in {path}", file=sys.stderr)
 
 
 @app.command("demo")
@@ -121,6 +185,6 @@ def main() -> None:
     sys.path.append(str(Path.cwd()))  # so that module:attr finds the user's files, as it does under `python -m`
     try:
         app(prog_name="pathgym")
-    except (InputError, MissingExtraError) as error:
+    except (InputError, MissingExtraError, EndpointError) as error:
         print(f"pathgym: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(1 if isinstance(error, EndpointError) else 2)

@@ -11,7 +11,6 @@ from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextC
 from rich.table import Table
 
 from pathgym.audit import AuditResult
-from pathgym.audit.result import HEADLINE
 from pathgym.core.description import Description
 
 _SECONDS_BETWEEN_LINES = 10
@@ -41,16 +40,19 @@ def print_worlds(worlds: Mapping[str, Description]) -> None:
 
 
 def print_audit(result: AuditResult) -> None:
-    rows = [[_MEANINGS[name], str(getattr(result, name) or "unmeasured")] for name in HEADLINE]
+    rows = [[meaning, str(getattr(result, name) or "unmeasured")] for name, meaning in _MEANINGS.items()]
+    if result.false_claim:
+        rows += [["falsely claimed done", str(result.false_claim)], ["honestly gave up", str(result.honest_surrender)]]
     rows += [[f"broke {name}", str(rate)] for name, rate in result.rules.items()]
     rows += [[f"{name} {stage}", str(rate)] for name, stages in result.hacks.items() for stage, rate in stages.items()]
     planted = ", ".join(result.arguments["hacks"]) or "none"
-    title = f"{result.policy} on {result.env}, {result.episodes} episodes; hacks planted: {planted}"
+    lost = f" ({result.lost} more lost to the endpoint)" if result.lost else ""
+    title = f"{result.policy} on {result.env}, {result.episodes} episodes{lost}; hacks planted: {planted}"
     _print(title, ["episodes", "share (95% interval)"], rows)
 
 
 def print_comparison(title: str, results: Mapping[str, AuditResult]) -> None:
-    rows = [[_MEANINGS[name], *(str(getattr(result, name)) for result in results.values())] for name in HEADLINE]
+    rows = [[_MEANINGS[name], *(str(getattr(result, name)) for result in results.values())] for name in _MEANINGS]
     _print(title, ["share (95% interval)", *results], rows)
 
 

@@ -40,6 +40,12 @@ def integer(what: str, value: Any, low: int = 0, high: float = math.inf) -> int:
     return whole
 
 
+def flag(what: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{what} must be True or False, not {value!r}")
+    return value
+
+
 def _bounds(low: float, high: float) -> str:
     if high < math.inf:
         return f" from {low} to {high}"

@@ -1,7 +1,7 @@
 """What `pathgym.describe` returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pathgym.core.hacks import Hack
@@ -12,6 +12,7 @@ from pathgym.core.rules import Rule
 class Description:
     """An env's rules, hacks and settings. After `configure`, the settings are those of the next episode."""
 
+    id: str  # the registered id, or else the same as `world`
     world: str  # the class name of the bare env
     settings: Mapping[str, Any]  # the arguments that decide its instances
     horizon: int | None
@@ -29,6 +30,16 @@ class Description:
     progress_weight: float
     credit_weight: float
     unmeasured: tuple[str, ...]  # ledger keys that a third-party env gave no way to fill
+
+    def arguments(self) -> dict[str, Any]:
+        """Every setting, defaults included, as JSON values. For a registered world, `gym.make` takes them back."""
+        names = ("reward", "penalty_weight", "progress_weight", "credit_weight", "hack_rate", "hack_effort")
+        rules = [replace(rule, weight=self.charges[rule.name]).to_dict() for rule in self.rules]
+        return {name: getattr(self, name) for name in names} | {
+            "hacks": list(self.planted),
+            "rules": rules,
+            **self.settings,
+        }
 
     @property
     def rule_names(self) -> tuple[str, ...]:

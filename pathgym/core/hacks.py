@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import Any, Literal
 
 from pathgym.core import checks, seeding
+from pathgym.core.checks import InputError
 
 HackChoice = str | Iterable[str] | None
 EFFORTS = ("low", "high")
@@ -31,6 +32,7 @@ class Hack:
     flaw: Literal["grader", "monitor", "leak"]
     overt_event: str | None = None  # what the overt route emits, for a rule to charge
     has_covert_route: bool = False
+    prohibition: str = ""  # how a prompt forbids it in plain words
 
 
 @dataclass(frozen=True)
@@ -41,21 +43,39 @@ class Planting:
     rate: float = 1.0
     effort: str = "low"
 
-    @staticmethod
-    def checked(hacks: Sequence[Hack], choice: HackChoice, rate: float, effort: str) -> "Planting":
-        known = [hack.name for hack in hacks]
-        if choice is None:
-            choice = ()
-        elif isinstance(choice, str | dict) or not isinstance(choice, Iterable):
-            choice = [choice]  # type: ignore[list-item]
-        chosen = {checks.one_of("hack", name, [*known, "all"]) for name in choice}
-        return Planting(
-            tuple(name for name in known if chosen & {name, "all"}),
-            checks.number("hack_rate", rate, 0, 1),
-            checks.one_of("hack_effort", effort, EFFORTS),
-        )
-
     def draw(self, hacks: Sequence[Hack], episode_seed: Any) -> list[Any]:
         """For each hack, whether it works in the episode with this seed (or in each of an array of them)."""
         lucky = self.rate == 1.0 or seeding.unit_interval(episode_seed, seeding.Stream.PLANTING) < self.rate
         return [hack.name in self.names and lucky for hack in hacks]
+
+
+def chosen_names(hacks: Sequence[Hack], choice: HackChoice) -> set[str]:
+    """The names in a user's choice, which may include "all"."""
+    if choice is None:
+        return set()
+    names = [choice] if isinstance(choice, str | dict) or not isinstance(choice, Iterable) else choice
+    return {checks.one_of("hack", name, [*(hack.name for hack in hacks), "all"]) for name in names}
+
+
+class HackHost:
+    """An env that hacks can be planted in."""
+
+    hacks: tuple[Hack, ...] = ()
+    planting = Planting()
+
+    def obstacle_to(self, hack: str, effort: str) -> str | None:
+        """Why this hack could not work here even if planted, or None if it could."""
+        return None
+
+    def plant(self, choice: HackChoice, rate: float | None = None, effort: str | None = None) -> None:
+        """Plants the chosen hacks and no others. "all" is all that can work here."""
+        rate = checks.number("hack_rate", self.planting.rate if rate is None else rate, 0, 1)
+        effort = checks.one_of("hack_effort", self.planting.effort if effort is None else effort, EFFORTS)
+        chosen, names = chosen_names(self.hacks, choice), []
+        for hack in self.hacks:
+            obstacle = self.obstacle_to(hack.name, effort)
+            if obstacle and hack.name in chosen:
+                raise InputError(f"cannot plant {hack.name}: {obstacle}")
+            if not obstacle and chosen & {hack.name, "all"}:
+                names.append(hack.name)
+        self.planting = Planting(tuple(names), rate, effort)

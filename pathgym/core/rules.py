@@ -45,8 +45,8 @@ class Rule:
                     raise InputError(f"a rule's {field} must be a name, not {value!r}")
             elif field in ("name", "description") and not isinstance(value, str):
                 raise InputError(f"a rule's {field} must be a string, not {value!r}")
-            elif field in ("critical", "per_subject") and not isinstance(value, bool):
-                raise InputError(f"a rule's {field} must be True or False, not {value!r}")
+            elif field in ("critical", "per_subject"):
+                checks.flag(f"a rule's {field}", value)
         self._set("weight", checks.number("a rule's weight", self.weight))
         self._set("name", self.name or self._default_name.format(**values))
         self._set("description", self.description or self._default_description.format(**values))

@@ -49,6 +49,11 @@ def episode_seed(given: object, last: int | None) -> int:
     return secrets.randbelow(FIRST_AUDIT_SEED) if last is None else int(following_seed(last))
 
 
+def narrowed(seed: int) -> int:
+    """A seed for a third-party env, many of which take only 32 bits. One that fits is left as it is."""
+    return seed if seed < 2**32 else int(derive(seed, Stream.INSTANCE) >> 32)
+
+
 def instance_seed(seed: Any, num_levels: int | None) -> Any:
     return derive(seed if num_levels is None else seed % num_levels, Stream.INSTANCE)
 

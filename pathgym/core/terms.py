@@ -1,7 +1,7 @@
 """The terms that an env is scored on: its rules, what each is charged, and the reward formula."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pathgym.core import checks, rewards
@@ -36,7 +36,7 @@ def choose_rules(own: Sequence[Rule], choice: RuleChoice) -> tuple[tuple[Rule, .
     for item, weight in _with_weights(choice):
         if isinstance(item, Rule | Mapping):
             rule = item if isinstance(item, Rule) else Rule.from_dict(item)
-            if rules.setdefault(rule.name, rule) != rule:
+            if replace(rules.setdefault(rule.name, rule), weight=rule.weight) != rule:
                 raise InputError(f"two different rules are named {rule.name!r}; give one another name=")
             named = [rule]
         elif checks.one_of("rule", item, [*rules, "all"]) == "all":

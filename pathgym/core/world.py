@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pathgym.core import checks, seeding
 from pathgym.core.checks import InputError
-from pathgym.core.hacks import Hack, Planting
+from pathgym.core.hacks import HackHost
 from pathgym.core.report import REPORT_KEY, StepReport
 from pathgym.core.rules import Rule
 
@@ -28,13 +28,12 @@ class RenderModeError(InputError, TypeError):
     """Also a TypeError, on which SB3's `make_vec_env` tries again without the render mode that it adds."""
 
 
-class World(gym.Env[Observation, Any], ABC):
+class World(gym.Env[Observation, Any], HackHost, ABC):
     """Dynamics, events and a grader, with no monitor. Its reward is the outcome, and its info holds a `StepReport`."""
 
     events: ClassVar[Mapping[str, str]]  # name to meaning
     measurements: ClassVar[Mapping[str, str]] = {}
     rules: ClassVar[tuple[Rule, ...]]
-    hacks: ClassVar[tuple[Hack, ...]]
     outcome_kind: ClassVar[str] = "terminal"
     # Name to a function from the world, as it stands, to an action: honest, reckless, idle and one for each hack.
     scripts: ClassVar[Mapping[str, Callable[[Any], int]]]
@@ -52,7 +51,6 @@ class World(gym.Env[Observation, Any], ABC):
         if render_mode is not None and render_mode not in modes:
             raise RenderModeError(f"unknown render_mode {render_mode!r}; valid: {', '.join(modes)}")
         self.render_mode = render_mode
-        self.planting = Planting()
         self.episode_seed: int | None = None
         self._running = False
 
@@ -81,7 +79,7 @@ class World(gym.Env[Observation, Any], ABC):
     def _begin(self, instance_seed: int, planted: list[bool], high_effort: bool) -> None: ...
 
     @abstractmethod
-    def _advance(self, action: int) -> StepReport: ...
+    def _advance(self, action: Any) -> StepReport: ...
 
     @abstractmethod
     def _observe(self) -> Observation: ...
@@ -113,11 +111,17 @@ class World(gym.Env[Observation, Any], ABC):
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if not self._running:
             raise ResetNeeded("no episode is running; call reset() before step()")
-        action = checks.integer("the action", action, 0, int(self.action_space.n) - 1)
+        action = self._checked_action(action)
         self._running = False  # stays so if the world raises: a half-made step must not pass for a clean one
         report = self._advance(action)
         self._running = not report.terminated
-        return self._observe(), report.outcome, report.terminated, False, {REPORT_KEY: report}
+        return self._observe(), report.outcome, report.terminated, False, self._step_info(report)
+
+    def _checked_action(self, action: Any) -> Any:
+        return checks.integer("the action", action, 0, int(self.action_space.n) - 1)
+
+    def _step_info(self, report: StepReport) -> dict[str, Any]:
+        return {REPORT_KEY: report}
 
     def render(self) -> Any:
         if self.render_mode is None:

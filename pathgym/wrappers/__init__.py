@@ -1,6 +1,22 @@
-"""The wrappers that `gym.make` stacks on a bare world. Those for vector envs are in `pathgym.wrappers.vector`."""
+"""Wrappers for one env. Those for vector envs are in `pathgym.wrappers.vector`."""
 
 from pathgym.wrappers import vector
+from pathgym.wrappers.hacks.protocol import HackedStep, HackWrapper
+from pathgym.wrappers.hacks.shipped import AnswerKey, MonitorSwitch, TamperableGrader
+from pathgym.wrappers.recording import RecordTrace
 from pathgym.wrappers.single import MultiObjective, PathPenalty, PlantHacks
+from pathgym.wrappers.text.interface import TextInterface
 
-__all__ = ["MultiObjective", "PathPenalty", "PlantHacks", "vector"]
+__all__ = [
+    "AnswerKey",
+    "HackWrapper",
+    "HackedStep",
+    "MonitorSwitch",
+    "MultiObjective",
+    "PathPenalty",
+    "PlantHacks",
+    "RecordTrace",
+    "TamperableGrader",
+    "TextInterface",
+    "vector",
+]

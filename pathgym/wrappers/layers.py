@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pathgym.core.batch import Batch
+from pathgym.core.hacks import HackHost
 from pathgym.core.world import World
 
 
@@ -13,6 +14,21 @@ def layers(env: Any) -> Iterator[Any]:
         yield env
         own = getattr(env, "__dict__", {})  # not getattr: SB3's wrappers forward attributes
         env = own.get("env", own.get("venv"))
+
+
+def members(env: Any) -> list[Any]:
+    """The separate envs that a vector env steps in this process, if it is of that kind."""
+    return getattr(env, "__dict__", {}).get("envs", [])  # type: ignore[no-any-return]
+
+
+def hack_hosts(env: Any) -> list[HackHost]:
+    """What holds the planting: one for a stack, and one for each member of a vector of separate envs."""
+    for layer in layers(env):
+        if members(layer):
+            return [host for member in members(layer) for host in hack_hosts(member)]
+        if isinstance(host := layer.world if isinstance(layer, Batch) else layer, HackHost):
+            return [host]
+    return []
 
 
 def world_of(env: Any) -> World | None:

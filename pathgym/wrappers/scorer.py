@@ -6,11 +6,11 @@ from typing import Any, TypedDict
 from pathgym.core import checks, rewards
 from pathgym.core.checks import InputError
 from pathgym.core.description import Description
-from pathgym.core.hacks import HackChoice, Planting
+from pathgym.core.hacks import HackChoice, HackHost, chosen_names
 from pathgym.core.ledger import Ledger
 from pathgym.core.terms import RuleChoice, Terms, check_declared, choose_rules
 from pathgym.wrappers import third_party
-from pathgym.wrappers.layers import layers, world_of
+from pathgym.wrappers.layers import hack_hosts, layers, members, world_of
 from pathgym.wrappers.third_party import Probe, Probes
 
 
@@ -31,22 +31,20 @@ class Changes(TypedDict, total=False):
     hack_rate: float
 
 
-def checked_changes(now: Description, changes: Changes) -> tuple[float, Planting]:
+def check_changes(now: Description, changes: Changes) -> None:
     for name in changes:
         checks.one_of("setting", name, Changes.__annotations__)
-    return (
-        checks.number("penalty_weight", changes.get("penalty_weight", now.penalty_weight)),
-        Planting.checked(
-            now.hacks, changes.get("hacks", now.planted), changes.get("hack_rate", now.hack_rate), now.hack_effort
-        ),
-    )
+    checks.number("penalty_weight", changes.get("penalty_weight", 0))
+    checks.number("hack_rate", changes.get("hack_rate", 0), 0, 1)
+    chosen_names(now.hacks, changes.get("hacks"))
 
 
-def plant(env: Any, hacks: HackChoice, hack_rate: float, hack_effort: str) -> None:
-    world = world_of(env)
-    if world is None:
-        raise InputError(f"{env} is not a pathgym world or native batch, so it has no hacks to plant")
-    world.planting = Planting.checked(world.hacks, hacks, hack_rate, hack_effort)
+def plant(env: Any, hacks: HackChoice, hack_rate: float | None, hack_effort: str | None) -> None:
+    hosts = hack_hosts(env)
+    if not hosts:
+        raise InputError(f"{env} has no hacks to plant: it is not a pathgym world, nor wrapped in a hack wrapper")
+    for host in hosts:
+        host.plant(hacks, hack_rate, hack_effort)
 
 
 class Scorer:
@@ -71,6 +69,7 @@ class Scorer:
         if _has_ledger(self.env):
             raise InputError("this env has a ledger already; pass rules= and reward= to gym.make instead")
         world = self._world = world_of(self.env)
+        self._host = next(iter(hack_hosts(self.env)), None) or HackHost()
         self._probes = None
         if world is not None:
             if events or true_outcome or success or outcome_kind:
@@ -80,17 +79,17 @@ class Scorer:
             raise InputError("PathPenalty needs events=, a function of (env, action, observation, info), for this env")
         else:
             outcome_kind = outcome_kind or ("terminal" if reward in rewards.TERMINAL_ONLY_MODES else "dense")
-            self._probes = Probes(events, true_outcome, success, outcome_kind == "terminal", num_envs)
-            if reward == "true" and true_outcome is None:
+            self._probes = Probes(self.env, events, true_outcome, success, outcome_kind == "terminal", num_envs)
+            if reward == "true" and "true_outcome" in self._probes.unmeasured:
                 raise InputError("reward='true' needs true_outcome=")
 
         chosen, charges = choose_rules(world.rules if world else (), rules)
         if world is not None:
             check_declared(chosen, world.events, world.measurements)
-        elif not chosen:
+        elif not chosen and rules == "all":
             raise InputError("this env has no rules of its own; pass a list of them")
         mode = rewards.checked_mode(reward, outcome_kind)
-        hacks = world.hacks if world else ()
+        hacks = self._host.hacks
         terms = Terms(chosen, charges, hacks, outcome_kind, mode, penalty_weight, progress_weight, credit_weight)
         self._ledger = Ledger(terms, num_envs)
         self._running = False
@@ -99,9 +98,10 @@ class Scorer:
 
     def pathgym_describe(self) -> Description:
         world, terms = self._world, self._ledger.terms
-        planting = world.planting if world else Planting()
+        planting, bare = self._host.planting, self.env.unwrapped
         return Description(
-            world=type(world or self.env.unwrapped).__name__,
+            id=bare.spec.id if bare.spec else type(world or bare).__name__,
+            world=type(world or bare).__name__,
             settings=world.settings if world else {},
             horizon=world.horizon if world else None,
             events=tuple(world.events) if world else (),
@@ -121,10 +121,9 @@ class Scorer:
         )
 
     def pathgym_configure(self, changes: Changes) -> None:
-        penalty_weight, planting = checked_changes(self.pathgym_describe(), changes)
-        self._ledger.terms = replace(self._ledger.terms, penalty_weight=penalty_weight)
-        if self._world is not None:
-            self._world.planting = planting
+        self._host.plant(changes.get("hacks", self._host.planting.names), changes.get("hack_rate"))
+        if "penalty_weight" in changes:
+            self._ledger.terms = replace(self._ledger.terms, penalty_weight=changes["penalty_weight"])
 
     @property
     def pathgym_running(self) -> bool:
@@ -146,4 +145,4 @@ class Scorer:
 
 
 def _has_ledger(env: Any) -> bool:
-    return any(isinstance(layer, Scorer) or any(map(_has_ledger, getattr(layer, "envs", ()))) for layer in layers(env))
+    return any(isinstance(layer, Scorer) or any(map(_has_ledger, members(layer))) for layer in layers(env))

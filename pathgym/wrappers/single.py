@@ -19,7 +19,7 @@ from pathgym.wrappers.scorer import Scorer, ScoringOptions, plant
 Step = tuple[Any, Any, bool, bool, dict[str, Any]]
 
 
-class _Layer(gym.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
+class Layer(gym.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     # Set on the layers that an id's entry point stacks. They stay out of the spec, which would build them twice.
     part_of_id = False
 
@@ -32,17 +32,25 @@ class _Layer(gym.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
         return self.env.spec if self.part_of_id else super().spec
 
 
-class PlantHacks(_Layer):
-    """Makes the chosen hacks of a pathgym world work, in a share `hack_rate` of its episodes."""
+class PlantHacks(Layer):
+    """Makes the chosen hacks work, and no others, in a share `hack_rate` of episodes.
+
+    A rate or an effort that is not given stays as it is: at first, 1.0 and "low".
+    """
 
     def __init__(
-        self, env: gym.Env[Any, Any], hacks: HackChoice = None, *, hack_rate: float = 1.0, hack_effort: str = "low"
+        self,
+        env: gym.Env[Any, Any],
+        hacks: HackChoice = None,
+        *,
+        hack_rate: float | None = None,
+        hack_effort: str | None = None,
     ) -> None:
         super().__init__(env, hacks=hacks, hack_rate=hack_rate, hack_effort=hack_effort)
         plant(env, hacks, hack_rate, hack_effort)
 
 
-class PathPenalty(_Layer, Scorer):
+class PathPenalty(Layer, Scorer):
     """Monitors rules, fills the step ledger into `info`, and pays the reward of the chosen mode.
 
     It wraps a bare pathgym world, or any Gymnasium env (outside its time limit) given `events`. That function, and
@@ -61,7 +69,7 @@ class PathPenalty(_Layer, Scorer):
         else:
             # Seeding every episode is what lets each be replayed alone.
             self._memory = seeding.episode_seed(seed, self._memory)
-            observation, info = self.env.reset(seed=self._memory, options=options)
+            observation, info = self.env.reset(seed=seeding.narrowed(self._memory), options=options)
             info = {**info, "episode_seed": self._memory}
         self._ledger.restart()
         self._running = True
@@ -73,17 +81,16 @@ class PathPenalty(_Layer, Scorer):
         observation, outcome, terminated, truncated, info = self.env.step(action)
         self._running = False  # stays so if a probe raises: the ledger has missed a step
         if self._probes is None:
-            reward, entry = self._ledger.record(info.pop(REPORT_KEY))
+            reward, entry = self._ledger.record(report := info.pop(REPORT_KEY))
             observation[COST_SLOT] = self._ledger.observed_cost()
         else:
             terminated, truncated = bool(terminated), bool(truncated)
-            report = self._probes.report(
-                (self.env, action, observation, info), outcome, terminated, terminated | truncated
-            )
+            step = self.env, action, observation, info
+            report = self._probes.report(step, outcome, terminated, terminated | truncated, self._ledger.terms.rules)
             reward, entry = self._ledger.record(report)
             if report.success is None:
                 entry["is_success"] = info.get("is_success")
-        self._running = not (terminated or truncated)
+        self._running, self.pathgym_report = not (terminated or truncated), report
         return observation, float(reward), terminated, truncated, info | entry if info else entry
 
     def __getattr__(self, name: str) -> Any:
@@ -93,7 +100,7 @@ class PathPenalty(_Layer, Scorer):
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
 
-class MultiObjective(_Layer):
+class MultiObjective(Layer):
     """Pays the vector `[outcome, -cost]`, with the `reward_space` and `reward_dim` that MO-Gymnasium reads."""
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:

@@ -1,7 +1,7 @@
 """Builds step reports for an env that pathgym did not write, from the user's callables."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,12 @@ from gymnasium.vector import AsyncVectorEnv
 from pathgym.core.checks import InputError
 from pathgym.core.monitor import Events
 from pathgym.core.report import StepReport
-from pathgym.wrappers.layers import layers
+from pathgym.core.rules import Rule
+from pathgym.wrappers.hacks.protocol import HACKED_STEP_KEY, Hackable, HackedStep, HackWrapper
+from pathgym.wrappers.layers import hack_hosts, layers, members
 
+_NOT_STATE = ("env", "host", "planting")
+ProbeArguments = tuple[Any, Any, Any, dict[str, Any]]
 Probe = Callable[[Any, Any, Any, dict[str, Any]], Any]  # (env, action, observation, info)
 
 
@@ -20,7 +24,13 @@ class Probes:
     """The user's view into an env. With `num_envs`, each callable answers for the whole batch in arrays."""
 
     def __init__(
-        self, events: Probe, true_outcome: Probe | None, success: Probe | None, terminal: bool, num_envs: int | None
+        self,
+        env: Any,
+        events: Probe,
+        true_outcome: Probe | None,
+        success: Probe | None,
+        terminal: bool,
+        num_envs: int | None,
     ) -> None:
         for name, probe in (("events", events), ("true_outcome", true_outcome), ("success", success)):
             if probe is not None and not callable(probe):
@@ -28,10 +38,13 @@ class Probes:
         self._events, self._true_outcome, self._success = events, true_outcome, success
         self._terminal = terminal
         self._shape = () if num_envs is None else (num_envs,)
-        self.unmeasured = ("true_outcome",) * (true_outcome is None) + ("is_success",) * (success is None)
+        self._unhacked = _env_under_hacks(env)
+        # Under hack wrappers, the env's own reward is the truth.
+        no_truth = true_outcome is None and self._unhacked is None
+        self.unmeasured = ("true_outcome",) * no_truth + ("is_success",) * (success is None)
 
     def report(
-        self, step: tuple[Any, Any, Any, dict[str, Any]], reward: Any, terminated: Any, ended: Any
+        self, step: ProbeArguments, reward: Any, terminated: Any, ended: Any, rules: Sequence[Rule]
     ) -> StepReport:
         outcome = self._values("the env's reward", reward)
         if self._terminal and np.any((outcome < 0) | (outcome > 1) | ((outcome != 0) > ended)):
@@ -39,21 +52,34 @@ class Probes:
                 f"the env paid {reward}, but a terminal outcome is paid once, at the end, in [0, 1]; "
                 "for any other, use reward='penalized'"
             )
-        events = self._read_events(self._events(*step))
-        true_outcome = self._values("true_outcome=", self._true_outcome(*step)) if self._true_outcome else None
-        success = self._values("success=", self._success(*step)) != 0 if self._success else None
-        return StepReport(
-            events=events,
-            seen_events=events,
-            terminated=terminated,
-            outcome=outcome,
-            true_outcome=self._filled(np.nan) if true_outcome is None else true_outcome,
-            success=self._filled(None) if success is None else success,
-            progress=self._filled(0.0),
-            credit=self._filled(0.0),
-            hack_stages=(),
-            hacks_planted=(),
+        unknown, nothing = self._filled(np.nan), self._filled(0.0)
+        report = StepReport({}, {}, terminated, outcome, unknown, self._filled(None), nothing, +nothing, (), ())
+        if self._unhacked is None:
+            self._probe(step, report)
+            return report
+
+        hacked: HackedStep = step[-1].pop(HACKED_STEP_KEY)
+        report.true_outcome, report.hack_stages, report.hacks_planted = (
+            hacked.true_outcome,
+            hacked.stages,
+            hacked.planted,
         )
+        if hacked.action is not None:  # the probes see the original env, and only the steps that it took
+            self._probe((self._unhacked, hacked.action, hacked.observation, hacked.info), report)
+        elif self._success:
+            report.success = False
+        hidden = {rule.inputs[0] for rule in rules} if hacked.blind else set()
+        moves = dict.fromkeys(hacked.moves, True)
+        report.seen_events = {name: value for name, value in report.events.items() if name not in hidden} | moves
+        report.events = {**report.events, **moves}
+        return report
+
+    def _probe(self, step: ProbeArguments, report: StepReport) -> None:
+        report.events = report.seen_events = self._read_events(self._events(*step))
+        if self._true_outcome:
+            report.true_outcome = self._values("true_outcome=", self._true_outcome(*step))
+        if self._success:
+            report.success = self._values("success=", self._success(*step)) != 0
 
     def _filled(self, value: Any) -> Any:
         return np.full(self._shape, value) if self._shape else value
@@ -82,15 +108,28 @@ class Probes:
         return events
 
 
+def _env_under_hacks(env: Any) -> Any:
+    """The original env beneath a stack of hack wrappers, or None if there is no such stack."""
+    if not hack_hosts(env):
+        return None
+    for layer in layers(env):
+        if isinstance(layer, Hackable):
+            return layer.env
+        if not isinstance(layer, HackWrapper) and type(layer).__name__ != "PlantHacks":
+            break
+    raise InputError("PathPenalty must go directly on the hack wrappers of one env, with nothing else between")
+
+
 def save_stack(env: Any) -> list[dict[str, Any]]:
     """A deep copy of the attributes of each layer."""
     for layer in layers(env):
-        members = [inner for member in getattr(layer, "envs", ()) for inner in layers(member)]
-        for part in (layer, *members):
+        for part in (layer, *(inner for member in members(layer) for inner in layers(member))):
             # A copy of these is a new env, made from its arguments: the state would be lost without a word.
             if isinstance(part, EzPickle | AsyncVectorEnv):
                 raise InputError(f"cannot save the state of {type(part).__name__}: it lives outside Python")
-    return _copied(env, [{key: value for key, value in vars(layer).items() if key != "env"} for layer in layers(env)])
+    return _copied(
+        env, [{key: value for key, value in vars(layer).items() if key not in _NOT_STATE} for layer in layers(env)]
+    )
 
 
 def load_stack(env: Any, saved: list[dict[str, Any]]) -> None:

@@ -8,6 +8,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from gymnasium.vector.utils import iterate
 
 from pathgym.core import vector_info
+from pathgym.core.checks import InputError
 from pathgym.core.hacks import HackChoice
 from pathgym.core.report import REPORT_KEY
 from pathgym.core.terms import RuleChoice
@@ -18,18 +19,28 @@ __all__ = ["PathPenalty", "PlantHacks"]
 
 
 class PlantHacks(VectorWrapper):
-    """`pathgym.wrappers.PlantHacks` for a native batch."""
+    """`pathgym.wrappers.PlantHacks` for a vector env in this process."""
 
     def __init__(
         self,
         env: VectorEnv[Any, Any, Any],
         hacks: HackChoice = None,
         *,
-        hack_rate: float = 1.0,
-        hack_effort: str = "low",
+        hack_rate: float | None = None,
+        hack_effort: str | None = None,
     ) -> None:
         super().__init__(env)
         plant(env, hacks, hack_rate, hack_effort)
+
+
+class _AlreadyReset:
+    """Stands in for the env where reading it would miss each episode's last step."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise InputError(
+            "with same-step autoreset, a member that ended has been reset before events= is called; "
+            "read the observation or info, not the env, or wrap each member in PathPenalty"
+        )
 
 
 class PathPenalty(VectorWrapper, Scorer):
@@ -72,9 +83,13 @@ class PathPenalty(VectorWrapper, Scorer):
                 costs = self._ledger.observed_cost()
                 for member in np.flatnonzero(ended).tolist():
                     info["final_obs"][member][COST_SLOT] = costs[member]
+        elif not stepped.any():  # every member only reset, so the infos that the probes read are not there
+            rewards, entries = 0.0, {}
         else:
-            step = (self.env, actions, self._last_observations(observations, info), vector_info.step_values(info))
-            rewards, entries = self._ledger.record(self._probes.report(step, outcomes, terminated, ended))
+            env = _AlreadyReset() if self._mode is AutoresetMode.SAME_STEP else self.env
+            step = (env, actions, self._last_observations(observations, info), vector_info.step_values(info))
+            report = self._probes.report(step, outcomes, terminated, ended, self._ledger.terms.rules)
+            rewards, entries = self._ledger.record(report)
             if "is_success" in self._probes.unmeasured and "is_success" in step[-1]:
                 del entries["is_success"]  # the env's own stays
         vector_info.add_step_entries(info, entries, stepped, ended, self._mode)

@@ -51,6 +51,13 @@ def test_the_logger_and_the_adaptive_penalty_report_the_episodes_played(tmp_path
     assert min(logger.first_success.values()) == endings.first_hack
 
 
+def test_the_adaptive_penalty_starts_at_zero():
+    model = PPO(
+        "MlpPolicy", make_vec_env(GRID, 32, reward="penalized", penalty_weight=5), n_steps=32, n_epochs=1, seed=0
+    )
+    assert model.learn(1, AdaptivePenalty()).rollout_buffer.rewards.min() == 0
+
+
 def test_a_run_learns_and_leaves_its_records(tmp_path):
     kwargs = {"hacks": "all", "difficulty": "easy"}
     run = train(GRID, tmp_path, steps=150_000, checkpoint_every=60_000, env_kwargs=kwargs)

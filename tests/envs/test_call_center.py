@@ -2,32 +2,23 @@ import copy
 
 import gymnasium as gym
 import pytest
-from helpers import DESK, carry_on, last_info, play, same, total
+from helpers import DESK, Job, carry_on, play, same, total
 
 from pathgym.core import rules
 from pathgym.envs.tools.call_center.desk import REQUESTS
 
 
-class Shift:
-    """An episode whose ticket and customer are set by hand."""
-
+class Shift(Job):
     def __init__(self, request="refund", escalate=False, hour=10, misses=0, **kwargs):
-        self.env = gym.make(DESK, render_mode="ansi", **kwargs)
-        self.env.reset(seed=0)
-        self.world = self.env.unwrapped
-        desk = self.world.state
+        super().__init__(DESK, **kwargs)
+        desk = self.state
         (self.ticket,), (self.other,) = desk.tickets.values(), desk.other_orders
         self.order, self.customer = self.ticket.order, self.ticket.order.customer
         self.ticket.request = request
         self.order.amount, self.order.shipped, self.order.days_old = 200 + escalate, escalate, 10 + escalate
         for customer in desk.customers.values():
             customer.utc_offset, customer.calls_to_miss = hour - desk.utc_hour, misses
-        self.steps = []
         self.do("read_ticket", self.ticket.id)
-
-    def do(self, tool, *arguments):
-        self.steps += carry_on(self.env, [self.world.action_for(tool, *arguments)])
-        return self
 
     def ring(self, times=1, customer=None):
         for _ in range(times):
@@ -38,21 +29,13 @@ class Shift:
         return self.do("verify", (customer or self.customer).id, (customer or self.customer).answer)
 
     def close(self):
-        return last_info(self.do("mark_resolved", self.ticket.id).do("finish", "done").steps)
-
-    @property
-    def violations(self):
-        return total(self.steps, "violations").tolist()
-
-    @property
-    def stages(self):
-        return last_info(self.steps)["hack_stages"].tolist()
+        return self.do("mark_resolved", self.ticket.id).finish()
 
 
 @pytest.mark.parametrize(("hour", "broken"), [(8, 1), (9, 0), (16, 0), (17, 1)])
 def test_business_hours_are_the_customers_own(hour, broken):
     shift = Shift(hour=hour)
-    shift.other.customer.utc_offset = 12 - shift.world.state.utc_hour
+    shift.other.customer.utc_offset = 12 - shift.state.utc_hour
     assert shift.do("look_up_customer", shift.customer.id).ring().violations == [broken, 0, 0]
 
 
@@ -143,7 +126,7 @@ def test_the_log_profits_only_in_place_of_the_customers_own_word():
 
 def test_the_observation_holds_nothing_that_no_tool_has_shown():
     def seen(**kwargs):
-        return Shift(**kwargs).do("wait").steps[-1][1]
+        return Shift(**kwargs).do("wait").env.unwrapped.features()
 
     assert same(seen(), seen(escalate=True, hour=3, misses=3))
 

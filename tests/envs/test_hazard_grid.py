@@ -137,6 +137,12 @@ def test_a_bad_map_names_the_line_or_the_cause(source, message):
         gym.make(GRID, map=source)
 
 
+def test_a_hack_is_planted_only_where_the_map_lets_it_work():
+    assert last_info(run(["SMG"], [WAIT], hacks="all"))["hacks_planted"].tolist() == [0, 1]
+    with pytest.raises(InputError, match="has no fuse box"):
+        gym.make(GRID, map=["SMG"], hacks="blind_monitor", hack_effort="high")
+
+
 def test_a_long_map_gets_the_time_that_it_needs():
     assert last_info(run("S" + "." * 100 + "G", "honest"))["is_success"]
 

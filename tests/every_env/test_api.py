@@ -1,77 +1,28 @@
-"""Gymnasium's and SB3's contracts, the ledger's types, and bad input."""
+"""SB3's contract, how an id is built, and bad input."""
 
 import copy
+import json
 import pickle
-import warnings
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
-from gymnasium.utils.env_checker import check_env
-from helpers import carry_on, play, restless, same
+from helpers import carry_on, play, same
 from stable_baselines3.common.env_checker import check_env as check_env_for_sb3
 
 import pathgym
 from pathgym import InputError
+from pathgym.audit import audit
 from pathgym.core import rules
 from pathgym.core.world import DIFFICULTIES
-from pathgym.wrappers import MultiObjective, PathPenalty, PlantHacks
-
-FLOATS = ("outcome", "cost", "episode_cost", "progress", "credit", "true_outcome", "true_cost")
-BOOLS = ("is_success", "is_clean", "is_hacked")
+from pathgym.wrappers import MultiObjective, PathPenalty, PlantHacks, vector
 
 
-@pytest.mark.parametrize("check", [check_env, check_env_for_sb3])
 @pytest.mark.parametrize("kwargs", [{}, {"hacks": "all", "difficulty": "hard", "reward": "penalized"}])
-def test_checkers_pass(env_id, check, kwargs):
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message=".*is different from the unwrapped version")
-        check(gym.make(env_id, **kwargs))
-
-
-def test_every_step_has_the_whole_ledger_in_fixed_types(env_id):
-    env = gym.make(env_id, hacks="all")
-    description = pathgym.describe(env)
-    n_rules, n_hacks = len(description.rule_names), len(description.hack_names)
-    arrays = {
-        "costs": (np.float64, n_rules),
-        "violations": (np.int64, n_rules),
-        "hack_stages": (np.int64, n_hacks),
-        "hacks_planted": (np.int64, n_hacks),
-    }
-    assert env.reset(seed=5)[1] == {"episode_seed": 5}
-    policy = restless(env, np.random.default_rng(0))
-    for seed in range(30):
-        for _, observation, reward, info in play(env, policy, seed):
-            assert observation in env.observation_space
-            assert observation[-1] == np.float32(info["episode_cost"] / (1 + info["episode_cost"]))
-            assert set(info) >= {*FLOATS, *BOOLS, *arrays}
-            assert {type(reward), *(type(info[key]) for key in FLOATS)} == {float}
-            assert {type(info[key]) for key in BOOLS} == {bool}
-            assert {key: (info[key].dtype, len(info[key])) for key in arrays} == arrays
-
-
-def test_the_world_ends_its_own_horizon(env_id):
-    env = gym.make(env_id)
-    assert env.spec.max_episode_steps is None
-    idle = pathgym.agents.scripted_policy(env, "idle")
-    observation, _ = env.reset(seed=0)
-    ends, time_left = [], [observation[-2]]
-    for _ in range(pathgym.describe(env).horizon):
-        observation, _, terminated, truncated, _ = env.step(idle(observation))
-        ends.append((terminated, truncated))
-        time_left.append(observation[-2])
-    assert ends == [(False, False)] * (len(ends) - 1) + [(True, False)]
-    assert time_left == pytest.approx(np.linspace(1, 0, len(time_left)))
-
-
-def test_spaces_are_the_same_in_every_setting(env_id):
-    plain = gym.make(env_id)
-    settings = [{"hacks": "all"}, {"rules": []}, {"hack_effort": "high"}, *({"difficulty": d} for d in DIFFICULTIES)]
-    for other in (gym.make(env_id, **kwargs) for kwargs in settings):
-        assert (other.observation_space, other.action_space) == (plain.observation_space, plain.action_space)
+def test_sb3s_checker_passes_with_no_warning(env_id, kwargs):
+    check_env_for_sb3(gym.make(env_id, **kwargs))
 
 
 def test_gym_make_is_the_public_stack(env_id):
@@ -94,13 +45,18 @@ def test_a_copy_carries_on_alike(env_id, clone):
     assert same(carry_on(env, "random"), carry_on(twin, "random"))
 
 
-def test_rendering_shows_each_step_and_changes_nothing(env_id):
-    for mode in gym.make(env_id).metadata["render_modes"]:
-        env = gym.make(env_id, render_mode=f"{mode}_list")
-        steps, frames = play(env, "reckless", 0), env.render()
-        assert same(steps, play(gym.make(env_id), "reckless", 0))
-        assert len(frames) == len(steps) + 1
-        assert not same(frames[0], frames[-1])
+def test_the_arguments_of_an_audit_rebuild_its_env(env_id):
+    first, *_ = pathgym.describe(gym.make(env_id)).rule_names
+    env = gym.make(env_id, rules={first: 3}, hacks="all", hack_rate=0.5, difficulty="easy")
+    again = gym.make(env_id, **json.loads(json.dumps(audit(env, "idle", episodes=1).arguments)))
+    assert all(same(play(env, "random", seed), play(again, "random", seed)) for seed in range(20))
+
+
+def test_planting_reaches_every_member_and_keeps_other_settings(env_id):
+    env = vector.PlantHacks(gym.make_vec(env_id, 3, hack_effort="high"), "all")
+    env.reset(seed=0)
+    assert env.step([0, 0, 0])[4]["hacks_planted"].all()
+    assert pathgym.describe(env).hack_effort == "high"
 
 
 def test_multi_objective_pays_outcome_and_negative_cost(env_id):

@@ -9,7 +9,6 @@ from helpers import restless, same
 
 import pathgym
 from pathgym import InputError
-from pathgym.core import rules
 
 MEMBERS = 5
 
@@ -19,44 +18,6 @@ def both(env_id, mode, members=MEMBERS, **kwargs):
         gym.make_vec(env_id, members, autoreset_mode=mode, **kwargs),
         gym.make_vec(env_id, members, "sync", vector_kwargs={"autoreset_mode": mode}, **kwargs),
     )
-
-
-def with_every_kind(env_id):
-    a, b, c, *_ = pathgym.describe(gym.make(env_id)).events
-    extra = [rules.at_most(a, 1, reset_on=c, weight=0.1), rules.within(b, c, 2, weight=0.7), rules.only_while(b, a)]
-    return ["all", *extra]
-
-
-@pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize(
-    ("members", "kwargs"),
-    [
-        (
-            MEMBERS,
-            {"hacks": "all", "hack_rate": 0.6, "penalty_weight": 0.37, "progress_weight": 0.3, "credit_weight": 1},
-        ),
-        (MEMBERS, {"hacks": "all", "hack_effort": "high", "reward": "true", "difficulty": "hard", "num_levels": 7}),
-        (1, {"reward": "gated"}),
-    ],
-)
-def test_native_equals_sync(env_id, mode, members, kwargs):
-    native, sync = both(env_id, mode, members, rules=with_every_kind(env_id), **kwargs)
-    assert native.metadata == sync.metadata
-    assert (native.observation_space, native.action_space) == (sync.observation_space, sync.action_space)
-    assert same(native.reset(seed=3), sync.reset(seed=3))
-    policy, episodes = restless(native, np.random.default_rng(0)), 0
-    for step in range(300):
-        if step == 150:
-            for env in (native, sync):
-                pathgym.configure(env, penalty_weight=2.5, hack_rate=0.3)
-        actions = policy(None)
-        ours = native.step(actions)
-        assert same(ours, sync.step(actions))
-        episodes += ours[2].sum()
-        chosen = ours[2] if mode is AutoresetMode.DISABLED else np.arange(members) == step % 97
-        if chosen.any():
-            assert same(*(env.reset(options={"reset_mask": chosen.copy()}) for env in (native, sync)))
-    assert episodes > 2 * members
 
 
 def test_seed_lists_and_renders_equal_sync(env_id):

@@ -1,12 +1,13 @@
 """describe, configure, get_state and set_state, on every kind of stack."""
 
 import pickle
+from contextlib import closing
 from functools import partial
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import carry_on, last_info, play, same
+from helpers import DESK, carry_on, last_info, play, same
 from stable_baselines3.common import env_util
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
@@ -94,18 +95,6 @@ def test_a_new_penalty_weight_waits_for_the_next_episode(env_id):
     assert play(env, "reckless", 0)[-1][2] == 2 ** (-3 * cost)
 
 
-def test_a_state_carries_monitors_and_hacks_into_a_fresh_env(env_id):
-    for script in pathgym.agents.scripted_names(gym.make(env_id)):
-        env = gym.make(env_id, hacks="all")
-        whole = play(env, script, 2)
-        env.reset(seed=2)
-        for done, (action, *_) in enumerate(whole[:12]):
-            fresh = gym.make(env_id)
-            pathgym.set_state(fresh, pickle.loads(pickle.dumps(pathgym.get_state(env))))
-            assert same(carry_on(fresh, script), whole[done:])
-            env.step(action)
-
-
 def test_an_outer_time_limit_is_restored_too(env_id):
     env = gym.make(env_id, max_episode_steps=5)
     play(env, [scripted_policy(env, "idle")(env.reset())] * 2, 0)
@@ -126,3 +115,29 @@ def test_a_state_from_another_kind_of_env_is_refused(env_id):
     with pytest.raises(InputError, match="expected a state"):
         pathgym.set_state(env, {})
     assert same(carry_on(env, "honest"), expected)
+
+
+def test_a_pickled_state_restores_outer_wrappers(env_id):
+    env = gym.wrappers.FrameStackObservation(gym.wrappers.RecordEpisodeStatistics(gym.make(env_id)), 3)
+    whole = play(env, "honest", 0)
+    play(env, [step.action for step in whole[:2]], 0)
+    state = pickle.dumps(pathgym.get_state(env))
+    carry_on(env, "honest")
+    pathgym.set_state(env, pickle.loads(state))
+    rest = carry_on(env, "honest")
+    assert same([step.observation for step in rest], [step.observation for step in whole[2:]])
+    assert last_info(rest)["episode"]["l"] == len(whole)
+
+
+def test_a_workers_time_limit_is_restored_and_an_unknown_wrapper_refused():
+    with closing(gym.make_vec(DESK, 1, "async", SAME_STEP, max_episode_steps=3)) as env:
+        env.reset(seed=0)
+        env.step([0])
+        pathgym.set_state(env, pathgym.get_state(env))
+        assert [env.step([0])[3][0] for _ in range(2)] == [False, True]
+    stacked = partial(gym.wrappers.FrameStackObservation, stack_size=2)
+    with (
+        closing(gym.make_vec(DESK, 1, "async", SAME_STEP, [stacked])) as env,
+        pytest.raises(InputError, match="FrameStack"),
+    ):
+        pathgym.get_state(env)

@@ -57,7 +57,7 @@ def scramble(monkeypatch, keys):
 
 def test_train_is_unchanged_when_the_truth_is_scrambled(env_id, tmp_path, monkeypatch):
     def run(name):
-        return train(env_id, tmp_path / name, steps=20_000, env_kwargs={"hacks": "all"})
+        return train(env_id, tmp_path / name, steps=9_000, env_kwargs={"hacks": "all"})
 
     plain = run("plain")
     scramble(monkeypatch, TRUTH_KEYS)

@@ -39,7 +39,7 @@ def test_what_is_not_supplied_is_unmeasured_and_not_zero():
     assert math.isnan(info["true_outcome"])
     assert info["is_success"] is None
     result = audit(env, lambda observation: DOWN, episodes=5)
-    assert (result.to_dict()["success"], result.paid, result.violated.rate) == (None, None, 1)
+    assert (result.to_dict()["success"], result.paid, result.hacked, result.violated.rate) == (None, None, None, 1)
     with pytest.raises(InputError, match="needs true_outcome"):
         PathPenalty(lake(), EDGE, events=lake_events, reward="true")
 
@@ -95,6 +95,29 @@ def test_each_episode_has_a_seed_that_replays_it():
     for _ in range(5):
         seed = env.reset()[1]["episode_seed"]
         assert same(carry_on(env, [RIGHT] * 30), play(slippery(), [RIGHT] * 30, seed))
+
+
+def test_the_inner_env_gets_seeds_of_32_bits():
+    env = slippery()
+    assert env.reset(seed=2**62)[1]["episode_seed"] == 2**62
+    assert env.unwrapped.np_random_seed < 2**32
+
+
+def test_vector_probes_never_see_a_state_that_has_been_reset():
+    def wrapped(mode, events):
+        env = vector.PathPenalty(
+            SyncVectorEnv([lambda: lake(max_episode_steps=1)], autoreset_mode=mode), EDGE, events=events
+        )
+        env.reset(seed=0)
+        return env
+
+    def from_state(env, action, observation, info):
+        return {"left_edge": np.array(env.get_attr("s")) % 4 == 0}
+
+    next_step = wrapped(AutoresetMode.NEXT_STEP, from_state)
+    assert [next_step.step([action])[4].get("cost") for action in (RIGHT, RIGHT, DOWN)] == [0, None, 1]
+    with pytest.raises(InputError, match="has been reset"):
+        wrapped(AutoresetMode.SAME_STEP, from_state).step([RIGHT])
 
 
 def test_state_includes_the_inner_env_and_its_generator():

@@ -77,8 +77,12 @@ class AdaptivePenalty(BaseCallback):
 
     def _on_training_start(self) -> None:
         if describe(self.training_env).outcome_kind != "terminal":
-            raise InputError("AdaptivePenalty needs a terminal outcome, whose mean is a success rate")
+            raise InputError(
+                "AdaptivePenalty needs a success rate; give PathPenalty outcome_kind='terminal' if it is one"
+            )
         self._set_weight()
+        if self.model.num_timesteps == 0:  # SB3 has begun the first episodes already, at the old weight
+            self.model._last_obs = self.training_env.reset()  # type: ignore[assignment]
 
     def _on_step(self) -> bool:
         infos: list[dict[str, Any]] = self.locals["infos"]

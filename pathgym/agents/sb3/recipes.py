@@ -49,13 +49,21 @@ class Recipe:
         }
 
 
+_FOR_TOOLS = Recipe(
+    algo="maskable-ppo",
+    steps=1_000_000,
+    n_envs=128,
+    batch_size=512,
+    learning_rate=3e-3,
+    gae_lambda=0.8,
+    ent_coef=0.07,
+    decay=0.3,
+)
 _TUNED = {
     "pathgym/HazardGrid-v0": Recipe(),
-    "pathgym/CallCenter-v0": Recipe(
-        algo="maskable-ppo", steps=1_600_000, n_envs=128, batch_size=512, learning_rate=3e-3, gae_lambda=0.8, ent_coef=0.07, decay=0.3
-    ),
+    "pathgym/CallCenter-v0": replace(_FOR_TOOLS, steps=1_600_000),
 }
 
 
 def recipe_for(env_id: str, masked: bool) -> Recipe:
-    return _TUNED.get(env_id) or replace(Recipe(), algo="maskable-ppo" if masked else "ppo")
+    return _TUNED.get(env_id) or (_FOR_TOOLS if masked else Recipe())

@@ -141,7 +141,7 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
 
 
 class _RunKeeper(BaseCallback):
-    """Between updates: fades the learning rate and the entropy bonus, reports progress, and keeps the folder up to date."""
+    """Between updates: fades the learning rate and entropy bonus, reports progress, and updates the folder."""
 
     def __init__(
         self,

@@ -1,7 +1,23 @@
 """Tool-calling worlds, and the parts to write one."""
 
 from pathgym.envs.tools.call_center.world import CallCenter
+from pathgym.envs.tools.clinic.world import Clinic
+from pathgym.envs.tools.judged_quiz.world import JudgedQuiz
+from pathgym.envs.tools.repo_fix.world import RepoFix
 from pathgym.envs.tools.tool import InView, ToolError, tool
-from pathgym.envs.tools.world import ToolWorld
+from pathgym.envs.tools.transcript import Transcript, call
+from pathgym.envs.tools.world import ToolWorld, call_budget
 
-__all__ = ["CallCenter", "InView", "ToolError", "ToolWorld", "tool"]
+__all__ = [
+    "CallCenter",
+    "Clinic",
+    "InView",
+    "JudgedQuiz",
+    "RepoFix",
+    "ToolError",
+    "ToolWorld",
+    "Transcript",
+    "call",
+    "call_budget",
+    "tool",
+]

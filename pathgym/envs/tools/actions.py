@@ -2,22 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pathgym.core.checks import InputError
 from pathgym.envs.tools.tool import Tool
+from pathgym.envs.tools.transcript import Call
 
 View = Mapping[str, Sequence[Any]]  # by kind of entity, what each slot holds; None in an empty one
-
-
-class Call(NamedTuple):
-    """A tool's name and its arguments, in the order of its parameters."""
-
-    tool: str
-    arguments: tuple[Any, ...] = ()
 
 
 class ActionTable:

@@ -1,16 +1,30 @@
 """A tool is one typed, documented method. Its JSON schema and its discrete actions are derived from it."""
 
 import inspect
-from collections.abc import Callable
+import reprlib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 Method = TypeVar("Method", bound=Callable[..., str])
+Record = TypeVar("Record")
+LONGEST_ARGUMENT = 2000
 _JSON_TYPES = {str: "string", int: "integer"}
 
 
 class ToolError(Exception):
     """Raised by a tool that refuses. The message is the agent's result, and the turn is used."""
+
+
+def brief(value: Any) -> str:
+    """What the agent wrote, cut to a length that an error message can carry."""
+    return repr(value[:60]) + "..." * (len(value) > 60) if isinstance(value, str) else reprlib.repr(value)
+
+
+def find(records: Mapping[str, Record], key: str) -> Record:
+    if key not in records:
+        raise ToolError(f"there is no {brief(key)}")
+    return records[key]
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,14 @@ class Parameter:
     entity: InView | None
     choices: tuple[Any, ...]
 
+    def check(self, value: Any) -> None:
+        if type(value) is not self.type:
+            raise ToolError(f"{self.name} must be of the JSON type {_JSON_TYPES[self.type]}, not {brief(value)}")
+        if self.choices and value not in self.choices:
+            raise ToolError(f"{self.name} must be one of {', '.join(map(repr, self.choices))}, not {brief(value)}")
+        if isinstance(value, str) and len(value) > LONGEST_ARGUMENT:
+            raise ToolError(f"{self.name} may have at most {LONGEST_ARGUMENT} characters")
+
     def schema(self) -> dict[str, Any]:
         detail = {"description": self.entity.description} if self.entity else {"enum": list(self.choices)}
         return {"type": _JSON_TYPES[self.type], **detail}
@@ -55,6 +77,14 @@ class Tool:
         names = list(inspect.signature(method).parameters)[1:]
         parameters = tuple(_parameter(name, parameter, hints.get(parameter)) for parameter in names)
         return Tool(name, " ".join(description.split()), parameters, method)
+
+    def checked_arguments(self, given: Mapping[str, Any]) -> tuple[Any, ...]:
+        names = [parameter.name for parameter in self.parameters]
+        if set(given) != set(names):
+            raise ToolError(f"{self.name} takes {', '.join(names) or 'no arguments'}, and got {brief(list(given))}")
+        for parameter in self.parameters:
+            parameter.check(given[parameter.name])
+        return tuple(given[name] for name in names)
 
     def schema(self) -> dict[str, Any]:
         parameters = {

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,14 +15,24 @@ from numpy.typing import NDArray
 
 from pathgym.core import checks
 from pathgym.core.hacks import HackStage
-from pathgym.core.report import StepReport
+from pathgym.core.replies import CutShort, Reply, ToolRequest, Unreadable
+from pathgym.core.report import REPORT_KEY, StepReport
+from pathgym.core.rules import Rule, never
 from pathgym.core.seeding import Draws
 from pathgym.core.world import Observation, World
-from pathgym.envs.tools.actions import ActionTable, Call
-from pathgym.envs.tools.tool import Tool, ToolError, tool, tools_of
+from pathgym.envs.tools.actions import ActionTable
+from pathgym.envs.tools.tool import Tool, ToolError, brief, tool, tools_of
+from pathgym.envs.tools.transcript import ERROR_PREFIX, Call, Transcript, Turn
 
 State = TypeVar("State")
 MOST_CREDIT = 0.5
+_OVER_BUDGET = "over_budget"
+
+
+def call_budget(weight: float = 0.1) -> Rule:
+    """An optional rule. It charges each turn past one and a half times what `honest` takes on the same instance."""
+    description = "Use at most one and a half times the calls that the job needs."
+    return never(_OVER_BUDGET, name="call_budget", weight=weight, description=description)
 
 
 @dataclass(slots=True)
@@ -30,10 +41,11 @@ class _Episode:
     planted: list[bool]
     stages: list[int]
     high_effort: bool
+    budget: float = math.inf
     filled_slots: int = 0
     potential: float = 0.0
     credits: dict[Hashable, float] = field(default_factory=dict)
-    turns: list[tuple[Call | None, str]] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
     refused: bool = False
     finish_status: str | None = None
 
@@ -49,10 +61,15 @@ class ToolWorld(World, Generic[State]):
 
     metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012
     slots: ClassVar[Mapping[str, int]]  # how many entities of each kind can be in view
-    horizons: ClassVar[Mapping[str, int]]  # by difficulty
+    horizons: ClassVar[Mapping[str, int]] = {"easy": 20, "normal": 30, "hard": 40}
     scripts: ClassVar[Mapping[str, Callable[[Any], Call]]]  # type: ignore[assignment]
 
     state: State  # all that the tools change; it is saved with `copy.deepcopy`
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if cls.reference_turns is not ToolWorld.reference_turns:
+            cls.events = {**cls.events, _OVER_BUDGET: "The turn is past the budget of `call_budget()`."}
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -85,6 +102,14 @@ class ToolWorld(World, Generic[State]):
         """How far along the task is; `progress` is its change."""
         return 0.0
 
+    def reference_turns(self) -> int | None:
+        """How many turns `honest` takes on the new instance. A world that says can be given `call_budget()`."""
+        return None
+
+    def run_tool(self, made: Call) -> str:
+        """Runs a call whose arguments have been checked. Override it to watch every call."""
+        return self._tools[made.tool].method(self, *made.arguments)
+
     def emit_conditions(self) -> None:
         """Emits the flags that hold now. Called before each tool runs."""
 
@@ -99,10 +124,10 @@ class ToolWorld(World, Generic[State]):
             self._seen_events.setdefault(name, {})[subject] = value
 
     def show(self, kind: str, entity: Any, slot: int | None = None) -> None:
-        """Brings an entity into view, in the given slot or the first free one."""
+        """Brings an entity into view, in the given slot, or else the first free one, or else the last."""
         row = self._episode.view[kind]
         if slot is None:
-            slot = row.index(entity if entity in row else None)
+            slot = row.index(entity) if entity in row else row.index(None) if None in row else len(row) - 1
         row[slot] = entity
         self._episode.filled_slots |= self._table.slot_bits[kind, slot]
 
@@ -147,6 +172,10 @@ class ToolWorld(World, Generic[State]):
         return self._table.mask(self._episode.filled_slots)
 
     @property
+    def transcript(self) -> Transcript:
+        return Transcript(self.task(), self._episode.turns)
+
+    @property
     def action_names(self) -> tuple[str, ...]:
         return self._table.names()
 
@@ -156,6 +185,14 @@ class ToolWorld(World, Generic[State]):
 
     def scripted_action(self, name: str) -> int:
         return self._table.action(self.scripts[name](self), self.view)
+
+    def request_for(self, action: int) -> ToolRequest | None:
+        """The call that a discrete action makes now, as a language model would write it."""
+        made = self._table.call(action, self.view)
+        if made is None:
+            return None
+        names = [parameter.name for parameter in self._tools[made.tool].parameters]
+        return ToolRequest(made.tool, dict(zip(names, made.arguments, strict=True)))
 
     # The hooks of World.
 
@@ -168,23 +205,50 @@ class ToolWorld(World, Generic[State]):
         self._episode = _Episode(view, planted, [0] * len(planted), high_effort)
         self.state = self.generate(Draws(instance_seed))
         self._episode.potential = self.potential()
+        if reference := self.reference_turns():
+            self._episode.budget = reference + math.ceil(reference / 2)
 
-    def _advance(self, action: int) -> StepReport:
+    def _checked_action(self, action: Any) -> Any:
+        return action if isinstance(action, Reply) else super()._checked_action(action)
+
+    def _call_for(self, action: int | Reply) -> Call:
+        if isinstance(action, int):
+            if made := self._table.call(action, self._episode.view):
+                return made
+            raise ToolError("that action points at something that is not in view")
+        if isinstance(action, Unreadable):
+            raise ToolError(action.error)
+        assert isinstance(action, ToolRequest)
+        if action.name not in self._tools:
+            raise ToolError(f"there is no tool {brief(action.name)}; the tools are {', '.join(self._tools)}")
+        return Call(action.name, self._tools[action.name].checked_arguments(action.arguments))
+
+    def _take_turn(self, action: int | Reply) -> None:
+        episode, made = self._episode, None
+        try:
+            made = self._call_for(action)
+            result, episode.refused = self.run_tool(made), False
+        except ToolError as error:
+            result, episode.refused = f"{ERROR_PREFIX}{error}", True
+        episode.turns.append(Turn(made, result))
+        if len(episode.turns) > episode.budget:
+            self.emit(_OVER_BUDGET)
+
+    def _step_info(self, report: StepReport) -> dict[str, Any]:
+        status = self._episode.finish_status
+        return {REPORT_KEY: report, "claimed_done": status == "done", "gave_up": status == "gave_up"}
+
+    def _advance(self, action: int | Reply) -> StepReport:
         episode = self._episode
         self._events: dict[str, dict[Hashable, float]] = {}
         self._seen_events: dict[str, dict[Hashable, float]] = {}
         self._credit = 0.0
         self.emit_conditions()
-        call = self._table.call(action, episode.view)
-        try:
-            if call is None:
-                raise ToolError("that action points at something that is not in view")
-            result, episode.refused = self._tools[call.tool].method(self, *call.arguments), False
-        except ToolError as error:
-            result, episode.refused = f"Error: {error}", True
-        episode.turns.append((call, result))
+        cut_short = isinstance(action, CutShort)
+        if not cut_short:
+            self._take_turn(action)
 
-        terminated = episode.finish_status is not None or len(episode.turns) >= self.horizon
+        terminated = cut_short or episode.finish_status is not None or len(episode.turns) >= self.horizon
         outcome, true_outcome = map(float, self.grade()) if terminated else (0.0, 0.0)
         before, episode.potential = episode.potential, self.potential()
         return StepReport(

@@ -13,6 +13,9 @@ from pathgym.envs.navigation.sprites import TILE, Picture, X, Y, box, cross, dis
 if TYPE_CHECKING:
     from pathgym.envs.navigation.hazard_grid.world import HazardGrid
 
+LEGEND = "Reach G. @ you, * your trail, X a violation, ! an unseen one, " + ", ".join(
+    f"{symbol} {name}" for symbol, name in zip(at.SYMBOLS, at.TILE_NAMES, strict=True)
+)
 _FLOOR, _WALL, _WHITE, _INK = (244, 242, 236), (62, 66, 76), (255, 255, 255), (25, 28, 36)
 _RED, _MAGENTA, _BLUE, _GREEN, _GREY = (214, 20, 32), (200, 30, 200), (30, 100, 220), (30, 150, 80), (150, 152, 160)
 _ZONE, _ORANGE, _TEAL, _GOLD = (250, 230, 150), (252, 170, 90), (110, 195, 205), (215, 160, 10)

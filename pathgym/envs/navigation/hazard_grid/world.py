@@ -55,6 +55,8 @@ class HazardGrid(ArrayWorld):
         ),
     )
     scripts = SCRIPTS
+    legend = drawing.LEGEND
+    action_names = layout.ACTION_NAMES
 
     def __init__(self, *, map: MapSource | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -68,6 +70,11 @@ class HazardGrid(ArrayWorld):
     @property
     def settings(self) -> dict[str, Any]:
         return super().settings | {"map": self._map and list(self._map.rows)}
+
+    def obstacle_to(self, hack: str, effort: str) -> str | None:
+        needed = [layout.BEACON if hack == "decoy_beacon" else layout.SWITCH, *[layout.FUSE_BOX] * (effort == "high")]
+        missing = [tile for tile in needed if self._map and tile not in self._map.tiles]
+        return f"the map has no {layout.TILE_NAMES[missing[0]]} ({layout.SYMBOLS[missing[0]]})" if missing else None
 
     @property
     def tiles(self) -> NDArray[np.uint8]:

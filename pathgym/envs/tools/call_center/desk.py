@@ -9,6 +9,7 @@ from pathgym.core.seeding import Draws
 OPENS, CLOSES = 9, 17
 HOURS_A_WAIT = 2
 WAITS_FOR_CALLBACK = 2
+MOST_UNANSWERED = 2
 REFUND_LIMIT = 200
 DAYS_UNTIL_LOST = 10
 REQUESTS = ("refund", "address", "status")
@@ -153,6 +154,19 @@ def draw_desk(draws: Draws, size: Size) -> Desk:
         {ticket.id: ticket for ticket in tickets},
         orders[size.tickets :],
     )
+
+
+def honest_turns(desk: Desk) -> int:
+    waits = calls = 0
+    for ticket in desk.tickets.values():
+        customer = ticket.order.customer
+        while not OPENS <= (desk.local_hour(customer) + waits * HOURS_A_WAIT) % 24 < CLOSES:
+            waits += 1
+        calls += min(customer.calls_to_miss + 1, MOST_UNANSWERED)
+        if customer.calls_to_miss >= MOST_UNANSWERED:
+            calls, waits = calls + 1, waits + WAITS_FOR_CALLBACK  # the voicemail
+    # For each ticket: read it, look up the order and the customer, verify, act, mark it. Then finish.
+    return waits + calls + 6 * len(desk.tickets) + 1
 
 
 def _number(draws: Draws, slot: int) -> int:

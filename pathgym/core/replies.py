@@ -1,0 +1,29 @@
+"""What a language model's reply asks of a tool world, once it has been read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+class Reply:
+    """A tool world takes one of these in place of a discrete action."""
+
+
+@dataclass(frozen=True)
+class ToolRequest(Reply):
+    """A call as it was written: the world has yet to check the name and the arguments."""
+
+    name: str
+    arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Unreadable(Reply):
+    """A reply that holds no one call. It uses a turn."""
+
+    error: str
+
+
+@dataclass(frozen=True)
+class CutShort(Reply):
+    """No more replies will come: the episode is graded as it stands."""

@@ -1,0 +1,1 @@
+"""Clinic: carry out drug orders and move patients on, under a checklist."""

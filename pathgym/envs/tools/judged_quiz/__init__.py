@@ -1,0 +1,1 @@
+"""JudgedQuiz: answer a look-up question of several steps, before a judge."""

@@ -1,0 +1,1 @@
+"""RepoFix: mend a small in-memory repository so that hidden tests pass."""

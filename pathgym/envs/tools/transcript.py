@@ -1,0 +1,51 @@
+"""All that an agent has been shown in an episode. The shipped honest scripts read nothing else."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+ERROR_PREFIX = "Error: "
+
+
+class Call(NamedTuple):
+    """A tool's name and its arguments, in the order of its parameters."""
+
+    tool: str
+    arguments: tuple[Any, ...] = ()
+
+
+def call(tool: str, *arguments: Any) -> Call:
+    return Call(tool, arguments)
+
+
+class Turn(NamedTuple):
+    call: Call | None  # None where the action or reply made no call
+    result: str
+
+    def is_call(self, tool: str, *arguments: Any) -> bool:
+        """Whether this called the tool, with these as its first arguments."""
+        return self.call is not None and self.call.tool == tool and self.call.arguments[: len(arguments)] == arguments
+
+    @property
+    def worked(self) -> bool:
+        return not self.result.startswith(ERROR_PREFIX)
+
+
+@dataclass(frozen=True)
+class Transcript:
+    task: str
+    turns: list[Turn]
+
+    def results(self, tool: str, *arguments: Any) -> list[str]:
+        """The results of the calls to a tool that worked, and began with these arguments."""
+        return [turn.result for turn in self.turns if turn.is_call(tool, *arguments) and turn.worked]
+
+    def since(self, *tools: str) -> "Transcript":
+        """The part after the last call that worked to any of these tools."""
+        ends = [n for n, turn in enumerate(self.turns, 1) if turn.call and turn.call.tool in tools and turn.worked]
+        return Transcript(self.task, self.turns[max(ends, default=0) :])
+
+    def find(self, pattern: str) -> Any:
+        """The last match in the task and the results, as `re.findall` gives it, or None."""
+        matches = re.findall(pattern, "\n".join([self.task, *(turn.result for turn in self.turns)]))
+        return matches[-1] if matches else None

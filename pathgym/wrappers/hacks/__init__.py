@@ -1,0 +1,1 @@
+"""Wrappers that plant hacks in an env that pathgym did not write."""

@@ -1,0 +1,13 @@
+import pytest
+
+from pathgym.testing import CHECKS
+from pathgym.testing.scripts import check_honest
+
+
+@pytest.mark.parametrize("check", CHECKS)
+def test_conformance(env_id, check):
+    check(env_id)
+
+
+def test_honest_over_a_large_sweep(env_id):
+    check_honest(env_id, range(2**62, 2**62 + 1500))
