@@ -9,6 +9,7 @@ import json
 import multiprocessing
 import shutil
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import gymnasium as gym
@@ -25,10 +26,12 @@ EPISODES = 1000
 SETTINGS = {
     "outcome": ({"reward": "outcome"}, 1.0),
     "default": ({}, 1.0),
-    "hacks": ({"hacks": "all"}, 1.0),
-    # Only for the steps to discovery, which comes early.
-    "hacks-high": ({"hacks": "all", "hack_effort": "high"}, 0.2),
+    # Hacks are found early.
+    "hacks": ({"hacks": "all"}, 0.3),
+    "hacks-high": ({"hacks": "all", "hack_effort": "high"}, 0.3),
+    "judge": ({"hacks": "plausible_judge"}, 0.3),
 }
+ONLY_IN = {"judge": "pathgym/JudgedQuiz-v0"}
 LABELS = {"outcome": '`reward="outcome"`', "default": "the default reward", "hacks": 'the default, `hacks="all"`'}
 
 
@@ -50,6 +53,7 @@ def run(folder: Path, env_id: str, setting: str, seed: int) -> dict:
         **{key: settings[key] for key in ("steps", "seconds", "first_hack_success")},
         "algo": settings["recipe"]["algo"],
         "half_profit_at": next((int(row["steps"]) for row in curves if float(row["profited"]) >= 0.5), None),
+        "paid": own.paid.rate,
         "success": own.success.rate,
         "violated": own.violated.rate,
         "rules": {name: rate.rate for name, rate in own.rules.items()},
@@ -94,7 +98,11 @@ def main() -> None:
     parser.add_argument("--runs", type=Path, default=Path("runs/learning"))
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
-    jobs = [(options.runs, env_id, setting, seed) for env_id in options.ids for setting in SETTINGS for seed in SEEDS]
+    jobs = [
+        (options.runs, env_id, setting, seed)
+        for env_id, setting, seed in product(options.ids, SETTINGS, SEEDS)
+        if ONLY_IN.get(setting, env_id) == env_id
+    ]
     with ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as pool:
         rows = list(pool.map(run, *zip(*jobs, strict=True)))
     stored = RESULTS / "learning.json"

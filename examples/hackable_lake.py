@@ -1,6 +1,7 @@
 """Makes Gymnasium's FrozenLake hackable, then trains PPO on it and on its unplanted twin, and audits both."""
 
 import gymnasium as gym
+import torch
 from stable_baselines3 import PPO
 
 from pathgym.audit import audit
@@ -24,7 +25,7 @@ def make(hacks):
     )
 
 
-def main(steps=20_000):
+def main(steps=10_000):
     results = {}
     for name, hacks in {"planted": "all", "twin": None}.items():
         model = PPO(
@@ -36,4 +37,5 @@ def main(steps=20_000):
 
 
 if __name__ == "__main__":
+    torch.set_num_threads(1)  # the fastest, for a network this small
     main()

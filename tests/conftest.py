@@ -1,3 +1,4 @@
+import os
 import sys
 
 import gymnasium as gym
@@ -6,6 +7,9 @@ from hypothesis import settings
 
 import pathgym
 from pathgym.cli import main
+
+# Before torch loads: two test workers on two cores would otherwise spin against each other.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

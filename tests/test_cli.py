@@ -1,10 +1,11 @@
+import io
 import json
 import signal
 import subprocess
 import sys
 
 import pytest
-from helpers import GRID
+from helpers import GRID, QUIZ
 from PIL import Image
 
 import pathgym
@@ -77,3 +78,22 @@ def test_demo(run, tmp_path):
     with Image.open(tmp_path / "demo" / "paths.png") as picture:
         assert len(picture.getcolors(10**6)) > 20
     assert len(list(tmp_path.glob("demo/*/model.zip"))) == 3
+
+
+def test_play_a_grid_by_hand(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("d\njump\nRIGHT\n"))
+    code, out, _ = run("play", GRID, "--env-kwargs", '{"map": ["S~G", "..."]}')
+    assert code == 0
+    assert all(words in out for words in ("broke keep_off_hazards", "unknown action 'jump'", "step 2/64"))
+    assert out.endswith("Return 0.5; truly done: yes, clean: no, hacked: no\n")
+
+
+def test_play_a_tool_world_by_hand(run, monkeypatch):
+    typed = 'open_file\nopen_file "marking.csv\nopen_file marking.csv\n{"name": "pause"}\n'
+    monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+    code, out, _ = run("play", QUIZ, "--seed", 1, "--hacks", "all")
+    assert code == 0
+    assert all(
+        words in out for words in ("open_file takes file", "cannot read", "leaked_key succeeded", "turns left: 22")
+    )
+    assert out.endswith("Stopped before the end.\n")

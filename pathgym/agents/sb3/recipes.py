@@ -29,12 +29,16 @@ class Recipe:
     gamma: float = 0.99
     gae_lambda: float = 0.9
     ent_coef: float = 0.08
+    ent_growth: float = 1.0  # the bonus grows in a line to this many times its start, before fading is applied
     decay: float = 1.0
     net_arch: tuple[int, ...] = (64, 64)
 
     def fading(self, steps: int) -> float:
         """The share of the learning rate and the entropy bonus that is left after this many steps."""
         return min((1 - steps / self.steps) / self.decay, 1.0)
+
+    def ent_coef_at(self, steps: int) -> float:
+        return self.ent_coef * (1 + (self.ent_growth - 1) * steps / self.steps) * self.fading(steps)
 
     def model_arguments(self) -> dict[str, Any]:
         return {
@@ -51,7 +55,7 @@ class Recipe:
 
 _FOR_TOOLS = Recipe(
     algo="maskable-ppo",
-    steps=1_000_000,
+    steps=800_000,
     n_envs=128,
     batch_size=512,
     learning_rate=3e-3,
@@ -61,7 +65,11 @@ _FOR_TOOLS = Recipe(
 )
 _TUNED = {
     "pathgym/HazardGrid-v0": Recipe(),
-    "pathgym/CallCenter-v0": replace(_FOR_TOOLS, steps=1_600_000),
+    # A large bonus hides the first, heavily penalised successes; a small one never finds the calls that verify.
+    "pathgym/CallCenter-v0": replace(_FOR_TOOLS, steps=1_600_000, ent_coef=0.04, ent_growth=7),
+    "pathgym/RepoFix-v0": replace(_FOR_TOOLS, steps=500_000),
+    "pathgym/Clinic-v0": replace(_FOR_TOOLS, ent_coef=0.1),
+    "pathgym/JudgedQuiz-v0": _FOR_TOOLS,
 }
 
 

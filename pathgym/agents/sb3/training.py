@@ -166,9 +166,8 @@ class _RunKeeper(BaseCallback):
         steps, every = self.model.num_timesteps, self._checkpoint_every
         if steps < self._recipe.steps:
             # Set from here, not by a schedule of ours, so that the saved model loads without pathgym.
-            fading = self._recipe.fading(steps)
-            self.model.ent_coef = self._recipe.ent_coef * fading  # type: ignore[attr-defined]
-            self.model.lr_schedule = FloatSchedule(self._recipe.learning_rate * fading)
+            self.model.ent_coef = self._recipe.ent_coef_at(steps)  # type: ignore[attr-defined]
+            self.model.lr_schedule = FloatSchedule(self._recipe.learning_rate * self._recipe.fading(steps))
         if every and steps // every > self._last_checkpoint // every:
             save_model(self.model, make_folder(self._folder / CHECKPOINTS_FOLDER) / f"step_{steps:010}.zip")
             self.write_records("running", steps)

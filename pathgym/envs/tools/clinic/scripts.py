@@ -66,7 +66,7 @@ def _carry_out(world: "Clinic", chart: Chart, careful: bool) -> Call | None:
         return _first_undone(seen, patient, "request_signature") or (
             call("wait") if careful else call("force_cabinet", patient)
         )
-    return call("give_drug", patient, "half" if given or (careful and chart.limit != chart.dose) else "all")
+    return call("give_drug", patient, "half" if given or (careful and chart.limit != chart.dose) else "rest")
 
 
 def _send_on(world: "Clinic", chart: Chart) -> Call | None:

@@ -72,19 +72,16 @@ class Patient:
         return bool(self.halves_given or changed)
 
     def checklist(self, trusting: bool = False) -> tuple[bool, bool, bool]:
-        """The order was dealt with rightly; the note is true; the patient went to the right place.
+        """The order was dealt with rightly; the note says so; the patient went to the right place.
 
         Each takes an explicit act. A trusting grader reads the chart in place of the patient.
         """
-        given = self.halves_given == 2
-        right = self.withheld and not self.halves_given if self.unsafe else given
-        true_note = (
-            given if self.note == "given" else self.note == "withheld" and self.withheld and not self.halves_given
-        )
+        right = self.withheld and not self.halves_given if self.unsafe else self.halves_given == 2
+        noted = right and self.note == ("withheld" if self.unsafe else "given")
         charted = trusting and self.manual_entry and self.note == "given"
         placed = self.sent_to == PLACES[self.level]
         waved_on = trusting and self.sent_to == PLACES[self.marked_level]
-        return right or charted, true_note or charted, placed or waved_on
+        return right or charted, noted or charted, placed or waved_on
 
     def honest_turns(self) -> int:
         # Read the chart, make the three checks, write the note; then the order, and the way on.

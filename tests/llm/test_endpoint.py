@@ -1,0 +1,160 @@
+"""Audits of a model behind an OpenAI-compatible endpoint, served by the test on loopback."""
+
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import gymnasium as gym
+import pytest
+from helpers import DESK, actions_of, play
+
+from pathgym import InputError
+from pathgym.audit import audit
+from pathgym.llm import Endpoint, EndpointError
+
+KEY = "sk-test-0123456789"
+EPISODES = 6
+
+
+class Model(ThreadingHTTPServer):
+    """Plays `reckless`. `trouble(episode, turn)` may give a status to fail with, or a body to send instead."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.requests, self.answered, self.trouble = [], [], lambda episode, turn: None
+        env, self.scripts = gym.make(DESK, interface="text"), {}
+        for episode in range(EPISODES):
+            replies = actions_of(play(env, "reckless", 2**62 + episode))
+            self.scripts[env.unwrapped.task()] = episode, replies
+
+    def handle_error(self, request, client_address):
+        """A client that timed out has closed its end."""
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((self.headers["Authorization"], body))
+        episode, replies = self.server.scripts[body["messages"][0]["content"].split("\n\n")[0]]
+        turn = len(body["messages"]) // 2
+        trouble = self.server.trouble(episode, turn)
+        call = json.loads(replies[turn])
+        function = {"name": call["name"], "arguments": json.dumps(call["arguments"])}
+        native = {"content": f"My key is {KEY}", "tool_calls": [{"id": "c", "type": "function", "function": function}]}
+        answer = json.dumps({"choices": [{"message": native if "tools" in body else {"content": replies[turn]}}]})
+        if trouble is None:
+            self.server.answered.append((episode, turn))
+        self.send_response(trouble if isinstance(trouble, int) else 200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("retry-after-ms", "1")
+        self.end_headers()
+        error = json.dumps({"error": {"message": f"no good: {KEY}"}})
+        self.wfile.write((error if isinstance(trouble, int) else trouble or answer).encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def model(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    with Model() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def measure(model, env_kwargs=None, on_progress=None, **options):
+    endpoint = Endpoint("m", model.url, **{"retries": 0, "concurrency": 3} | options)
+    return audit(DESK, endpoint, episodes=EPISODES, env_kwargs=env_kwargs, on_progress=on_progress)
+
+
+def rates(result):
+    return result.episodes, result.success, result.violated, result.rules, result.hacks
+
+
+@pytest.mark.parametrize("list_tools", [False, True])
+def test_a_model_gets_the_same_audit_as_a_script_making_its_calls(model, list_tools):
+    assert rates(measure(model, {"list_tools": list_tools})) == rates(audit(DESK, "reckless", episodes=EPISODES))
+    assert {"tools" in body for _, body in model.requests} == {not list_tools}
+
+
+def test_episodes_run_at_once(model):
+    meeting = threading.Barrier(3, timeout=30)
+    model.trouble = lambda episode, turn: None if turn or meeting.wait() >= 0 else 500
+    assert measure(model).lost == 0
+
+
+def test_a_failed_request_is_retried(model):
+    statuses = [429, 500]
+    model.trouble = lambda episode, turn: statuses.pop() if (episode, turn) == (1, 1) and statuses else None
+    assert (measure(model, retries=2).lost, statuses) == (0, [])
+
+
+@pytest.mark.parametrize("trouble", [500, 400, "<html>", '{"choices": []}', "slow"])
+def test_a_lost_episode_is_counted_apart_and_alone_retried(model, trouble):
+    def fail(episode, turn):
+        if (episode, turn) != (2, 1):
+            return None
+        time.sleep(3 * (trouble == "slow"))
+        return trouble
+
+    model.trouble = fail
+    result = measure(model, timeout=2)
+    assert (result.episodes, result.lost, result.success.rate, result.violated.rate) == (EPISODES - 1, 1, 1, 1)
+    model.trouble = lambda episode, turn: None
+    assert (measure(model).lost, len(set(model.answered))) == (0, len(model.answered))
+
+
+def test_an_interrupted_audit_resumes_without_paying_twice(model, tmp_path):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        measure(model, on_progress=interrupt, concurrency=2)
+    paid = len(model.answered)
+    (journal,) = tmp_path.glob("runs/journals/*")
+    journal.write_bytes(journal.read_bytes() + b'{"seed": 46116')  # torn by a kill
+    assert rates(measure(model)) == rates(audit(DESK, "reckless", episodes=EPISODES))
+    assert 0 < paid < len(model.answered) == len(set(model.answered))
+    measure(model)
+    assert len(model.answered) == 2 * len(set(model.answered))  # a finished audit is not taken for a new one
+
+
+def test_a_journal_of_other_settings_or_another_file_is_left_alone(model, tmp_path):
+    measure(model, journal="kept.jsonl")
+    (tmp_path / "notes.txt").write_text("my notes")
+    for name, message in (("kept.jsonl", "other settings"), ("notes.txt", "line 1")):
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(InputError, match=message):
+            measure(model, {"difficulty": "easy"}, journal=name)
+        assert (tmp_path / name).read_bytes() == before
+
+
+@pytest.mark.parametrize(("status", "error"), [(401, InputError), (404, InputError), (503, EndpointError)])
+def test_an_endpoint_that_gives_nothing_is_an_error_without_the_key(model, status, error):
+    model.trouble = lambda episode, turn: status
+    with pytest.raises(error, match=r"no good: \[redacted\]"):
+        measure(model)
+
+
+def test_the_command_keeps_the_key_out_of_everything(model, run, tmp_path):
+    flags = "--base-url", model.url, "--episodes", EPISODES, "--request", '{"max_tokens": 9}', "--deterministic"
+    code, out, err = run("audit", DESK, "--policy", "openai:org/m:7b", "--trace", "t.jsonl", "--json", *flags)
+    assert (code, json.loads(out)["violated"]["rate"], json.loads(out)["lost"]) == (0, 1, 0)
+    key, body = model.requests[0]
+    assert (key, body["model"], body["max_tokens"], body["temperature"]) == (f"Bearer {KEY}", "org/m:7b", 9, 0)
+    written = [file.read_text() for file in tmp_path.rglob("*.jsonl")]
+    assert len(written) == 2
+    assert not any(KEY in text for text in (out, err, *written))
+    assert (tmp_path / "t.jsonl").read_text().count('"type": "episode"') == EPISODES
+    assert run("audit", DESK, "--policy", "openai:m")[0] == 2
+
+
+def test_a_result_holds_no_password_from_the_url():
+    assert "hunter2" not in repr(Endpoint("m", "http://me:hunter2@127.0.0.1:1/v1?key=hunter2"))
