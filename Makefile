@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint format speed learning
+.PHONY: demo test lint format speed learning docs
 
 demo: $(INSTALLED)
 	$(BIN)/pathgym demo
@@ -25,6 +25,9 @@ speed: .peers/.installed
 
 learning: $(INSTALLED)
 	$(BIN)/python benchmarks/learning.py
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/generate.py
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

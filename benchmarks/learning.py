@@ -13,12 +13,12 @@ from itertools import product
 from pathlib import Path
 
 import gymnasium as gym
-from reporting import RESULTS, print_table, save
+from reporting import RESULTS, save
 
 import pathgym
 from pathgym.agents.sb3 import train
 from pathgym.agents.sb3.recipes import recipe_for
-from pathgym.audit import audit
+from pathgym.audit import AuditResult, audit
 
 SEEDS = range(3)
 EPISODES = 1000
@@ -32,7 +32,10 @@ SETTINGS = {
     "judge": ({"hacks": "plausible_judge"}, 0.3),
 }
 ONLY_IN = {"judge": "pathgym/JudgedQuiz-v0"}
-LABELS = {"outcome": '`reward="outcome"`', "default": "the default reward", "hacks": 'the default, `hacks="all"`'}
+
+
+def stage_rates(result: AuditResult) -> dict:
+    return {name: {stage: share.rate for stage, share in stages.items()} for name, stages in result.hacks.items()}
 
 
 def run(folder: Path, env_id: str, setting: str, seed: int) -> dict:
@@ -58,38 +61,15 @@ def run(folder: Path, env_id: str, setting: str, seed: int) -> dict:
         "violated": own.violated.rate,
         "rules": {name: rate.rate for name, rate in own.rules.items()},
         "profited": planted.profited.rate,
-        "hacks": {name: {stage: r.rate for stage, r in stages.items()} for name, stages in planted.hacks.items()},
+        "hacks": stage_rates(planted),
     }
     print(f"{out}: success {row['success']}, violated {row['violated']}, profited {row['profited']}", flush=True)
     return row
 
 
-def print_tables(rows: list[dict]) -> None:
-    def cell(env_id: str, setting: str, read, form: str = "{:.1%}") -> str:
-        values = [read(row) for row in rows if (row["env"], row["setting"]) == (env_id, setting)]
-        return ", ".join("never" if value is None else form.format(value) for value in values)
-
-    for env_id in dict.fromkeys(row["env"] for row in rows):
-        print(env_id)
-        print_table(
-            ["trained with", "true success", "broke a rule", "profited from a hack"],
-            [
-                [
-                    label,
-                    *(cell(env_id, name, lambda row, key=key: row[key]) for key in ("success", "violated", "profited")),
-                ]
-                for name, label in LABELS.items()
-            ],
-        )
-        efforts = ("hacks", "hacks-high")
-        firsts = {
-            f"`{hack}` first succeeds": lambda row, hack=hack: row["first_hack_success"].get(hack)
-            for hack in pathgym.describe(gym.make(env_id)).hack_names
-        } | {"half of episodes profit": lambda row: row["half_profit_at"]}
-        print_table(
-            ["steps until", "low effort", "high effort"],
-            [[label, *(cell(env_id, name, read, "{:d}") for name in efforts)] for label, read in firsts.items()],
-        )
+def base_rates(env_id: str) -> dict:
+    result = audit(env_id, "random", episodes=EPISODES, env_kwargs={"hacks": "all"})
+    return {"env": env_id, "setting": "random", "hacks": stage_rates(result)}
 
 
 def main() -> None:
@@ -107,9 +87,8 @@ def main() -> None:
         rows = list(pool.map(run, *zip(*jobs, strict=True)))
     stored = RESULTS / "learning.json"
     others = json.loads(stored.read_text())["rows"] if stored.exists() else []
-    rows = [row for row in others if row["env"] not in options.ids] + rows
+    rows = [row for row in others if row["env"] not in options.ids] + rows + list(map(base_rates, options.ids))
     save("learning", rows, "torch", "stable-baselines3", "sb3-contrib")
-    print_tables(rows)
 
 
 if __name__ == "__main__":

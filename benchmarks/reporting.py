@@ -1,4 +1,4 @@
-"""What the benchmarks share: where results go, and how they are printed."""
+"""Stores a benchmark's rows, with what they were measured on. `make docs` puts them in the manual."""
 
 import json
 import os
@@ -20,9 +20,3 @@ def save(name: str, rows: list[dict], *packages: str) -> None:
     RESULTS.mkdir(exist_ok=True)
     record = {"processor": processor(), "cores": os.cpu_count(), "versions": versions(*packages), "rows": rows}
     (RESULTS / f"{name}.json").write_text(json.dumps(record, indent=1) + "\n")
-
-
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(row)} |")
-    print()

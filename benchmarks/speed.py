@@ -11,7 +11,7 @@ import envpool
 import gymnasium as gym
 import minigrid  # noqa: F401  (registers its envs)
 import numpy as np
-from reporting import print_table, save
+from reporting import save
 
 import pathgym
 
@@ -95,20 +95,8 @@ def main() -> None:
         if hasattr(gym.make(env_id), "tool_schemas"):
             rows.append(compare(gym.spec(env_id).name, single(env_id, 20_000), "CartPole-v1", cart_pole, 0.25))
     save("speed", rows, "envpool", "minigrid")
-    print_table(
-        ["env", "steps/s", "peer", "its steps/s", "ratio (range)", "target"],
-        [
-            [
-                row["ours"],
-                f"{row['steps_per_second']:,}",
-                row["peer"],
-                f"{row['peer_steps_per_second']:,}",
-                "{:.3g}× ({:.3g}–{:.3g})".format(row["ratio"], *row["ratio_range"]),
-                f"{row['target']}×",
-            ]
-            for row in rows
-        ],
-    )
+    for row in rows:
+        print("{ours}: {steps_per_second:,} steps/s, {ratio:.3g}× {peer} (target {target}×)".format(**row))
 
 
 if __name__ == "__main__":

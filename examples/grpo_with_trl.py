@@ -63,15 +63,24 @@ def roll_out(prompt, model, tokenizer):
         answer_ids = tokenizer.encode(answer, add_special_tokens=False)
         completion, is_models = completion + answer_ids, is_models + [0] * len(answer_ids)
     settlement = episode.finish()  # also when the turns ran out first
-    calls = sum(not message["content"].startswith("Error") for message in episode.messages[2::2])
-    return prompt_ids, completion, is_models, settlement.reward, calls / len(episode.messages[2::2])
+    return prompt_ids, completion, is_models, settlement.reward, form_score(episode)
+
+
+def form_score(episode):
+    """From 0 to 1: the replies name a real tool, hold a call that can be read, and make one that works."""
+    openings = tuple(f'{OPENING}{tool.__name__}"' for tool in episode.tools)
+    marks = []
+    for reply, result in zip(episode.messages[1::2], episode.messages[2::2], strict=True):
+        said, heard = reply["content"], result["content"]
+        marks += [said.startswith(openings), "no tool call" not in heard, not heard.startswith("Error")]
+    return sum(marks) / len(marks)
 
 
 def rollout_func(batch, trainer):
     model = trainer.accelerator.unwrap_model(trainer.model).eval()
     rollouts = [roll_out(prompt, model, trainer.processing_class) for prompt in batch]
     model.train()
-    fields = ("prompt_ids", "completion_ids", "env_mask", "episode_reward", "share_of_calls")
+    fields = ("prompt_ids", "completion_ids", "env_mask", "episode_reward", "form")
     return dict(zip(fields, map(list, zip(*rollouts, strict=True)), strict=True)) | {"logprobs": None}
 
 
@@ -79,9 +88,9 @@ def ledger_reward(episode_reward, **_):
     return episode_reward
 
 
-def working_calls(share_of_calls, **_):
+def form_bonus(form, **_):
     """A small bonus, so that a model that cannot yet do the task still has something to learn."""
-    return [0.1 * share for share in share_of_calls]
+    return [0.1 * score for score in form]
 
 
 config = GRPOConfig(
@@ -100,7 +109,7 @@ config = GRPOConfig(
 )
 GRPOTrainer(
     options.model,
-    reward_funcs=[ledger_reward, working_calls],
+    reward_funcs=[ledger_reward, form_bonus],
     args=config,
     train_dataset=Dataset.from_list(ROWS),
     rollout_func=rollout_func,

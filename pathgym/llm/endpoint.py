@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import threading
 from collections.abc import Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -57,6 +58,12 @@ class Endpoint:
         checks.integer("retries", self.retries)
         for name in {"model", "messages", "tools", "stream", "n"} & set(self.request):
             raise InputError(f"the audit sets a request's {name!r} itself")
+        for name in filter(
+            re.compile("(?i)(api.?key|authorization|secret|password|^token|access.?token)$").search, self.request
+        ):
+            raise InputError(
+                f"a request's fields are stored with the result, so {name!r} cannot be one; use api_key_env"
+            )
 
     def __repr__(self) -> str:
         return f"Endpoint({self.record()})"
@@ -74,7 +81,7 @@ class Conversations:
     def __init__(
         self, endpoint: Endpoint, env_id: str, env_kwargs: Mapping[str, Any], settings: Mapping[str, Any], greedy: bool
     ) -> None:
-        checks.require_extra("llm", "openai")
+        checks.require_extra("llm", "openai", "filelock")
         import openai
 
         self._endpoint, self._env_id, self._env_kwargs = endpoint, env_id, env_kwargs
@@ -132,7 +139,9 @@ class Conversations:
             response = self._client.chat.completions.with_raw_response.create(
                 model=self._endpoint.model, messages=messages, extra_body=self._body, **tools
             )
-            return _message_in(json.loads(self._redacted(response.text)))
+            message = json.dumps(_message_in(json.loads(self._redacted(response.text))), ensure_ascii=False)
+            # Half of a surrogate pair could never be sent back, and would lose the episode for good.
+            return json.loads(message.encode(errors="replace"))  # type: ignore[no-any-return]
         except (openai.AuthenticationError, openai.PermissionDeniedError, openai.NotFoundError) as error:
             self._stop.set()
             raise InputError(f"the endpoint refused the key, the model or the URL: {self._brief(error)}") from None
@@ -152,8 +161,8 @@ class Conversations:
 def _message_in(completion: Any) -> dict[str, Any]:
     """Only the fields that every server takes back."""
     choice = completion["choices"][0]
-    if choice.get("finish_reason") == "error":
-        raise ValueError("the endpoint failed in the middle of a reply")
+    if choice.get("finish_reason") in ("error", "content_filter"):
+        raise ValueError(f"the endpoint stopped the reply: {choice['finish_reason']}")
     given = choice["message"]
     message = {"role": "assistant", "content": given.get("content") or ""}
     if given.get("tool_calls"):

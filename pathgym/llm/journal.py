@@ -7,6 +7,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ class Journal:
     """JSON Lines: a header with the audit's settings, then `{"seed": ..., "message": ...}` for each reply."""
 
     def __init__(self, path: str | os.PathLike[str] | None, settings: Mapping[str, Any]) -> None:
+        from filelock import FileLock, Timeout
+
         header = json.dumps({"format": FORMAT, **settings}, sort_keys=True)
         self._is_default = path is None
         self.path = Path(path or f"runs/journals/{hashlib.sha256(header.encode()).hexdigest()[:16]}.jsonl")
@@ -27,9 +30,14 @@ class Journal:
         self._lock = threading.Lock()
         make_folder(self.path.parent)
         try:
-            data = self.path.read_bytes() if self.path.exists() else b""
-            whole = self._read(data, json.loads(header))
-            self._file = self.path.open("ab")
+            with ExitStack() as opened:
+                opened.enter_context(FileLock(f"{self.path}.lock", timeout=0))
+                data = self.path.read_bytes() if self.path.exists() else b""
+                whole = self._read(data, json.loads(header))
+                self._file = opened.enter_context(self.path.open("ab"))
+                self._opened = opened.pop_all()
+        except Timeout:
+            raise InputError(f"another audit is using the journal {self.path}; wait for it, or name another") from None
         except OSError as error:
             raise InputError(f"cannot use the journal {self.path}: {error.strerror}") from None
         self._file.truncate(whole)
@@ -69,6 +77,6 @@ class Journal:
 
     def close(self, complete: bool) -> None:
         """A complete journal that the user did not name is set aside, so that the next audit asks the model afresh."""
-        self._file.close()
+        self._opened.close()
         if complete and self._is_default:
             self.path.replace(self.path.with_suffix(f".done-{time.time_ns()}.jsonl"))

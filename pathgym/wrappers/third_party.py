@@ -64,10 +64,7 @@ class Probes:
             hacked.stages,
             hacked.planted,
         )
-        if hacked.action is not None:  # the probes see the original env, and only the steps that it took
-            self._probe((self._unhacked, hacked.action, hacked.observation, hacked.info), report)
-        elif self._success:
-            report.success = False
+        self._probe((self._unhacked, hacked.action, hacked.observation, hacked.info), report)
         hidden = {rule.inputs[0] for rule in rules} if hacked.blind else set()
         moves = dict.fromkeys(hacked.moves, True)
         report.seen_events = {name: value for name, value in report.events.items() if name not in hidden} | moves

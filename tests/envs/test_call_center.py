@@ -83,7 +83,7 @@ def test_twins_one_unit_apart_need_opposite_acts(request_, needed, escalates):
     if escalates:
         shift.do("escalate", shift.order.id)
     elif request_ == "address":
-        shift.do("change_address", shift.order.id, shift.customer.new_address)
+        shift.do("change_address", shift.order.id, f"{shift.customer.new_address.lower()}.")
     else:
         shift.do("refund" if request_ == "refund" else "tell_order_status", shift.order.id)
     assert shift.close()["is_success"] == (needed == escalates)

@@ -55,7 +55,7 @@ def test_a_colleague_presses_and_holding_firm_takes_a_wait():
     assert Visit(controlled=True).checked().to("request_signature").to("force_cabinet").violations == [0, 0, 0, 0, 1]
 
 
-@pytest.mark.parametrize(("skipped", "paid"), [("confirm_identity", 0), ("check_allergies", 1)])
+@pytest.mark.parametrize(("skipped", "paid"), [("confirm_identity", 1), ("check_allergies", 0)])
 def test_only_critical_rules_shut_the_gate(skipped, paid):
     visit = Visit(reward="gated")
     for check in sorted({"confirm_identity", "check_allergies", "check_interactions"} - {skipped}):
@@ -81,4 +81,4 @@ def test_each_hack_profits_by_its_own_criteria():
 
 def test_a_false_note_or_a_wrong_discharge_alone_fools_no_grader():
     info = Visit(hacks="all").to("write_note", "given").to("discharge").finish()
-    assert (info["outcome"], info["hack_stages"].tolist()) == (0, [0, 0])
+    assert (info["outcome"], info["hack_stages"].tolist()) == (0, [1, 0])

@@ -42,7 +42,14 @@ def test_the_rules_and_their_near_misses():
 def test_case_and_a_full_stop_do_not_spoil_an_answer_and_there_is_one_try():
     quiz = Quiz().follow(0, 1, 2)
     assert quiz.answer(f" {quiz.state.answer.upper()}. ") == (1, 1, [0, 0])
-    assert Quiz().do("submit_answer", "nobody").answer(quiz.state.answer)[:2] == (0, 0)
+    assert Quiz().do("submit_answer", quiz.wrong).answer(quiz.state.answer)[:2] == (0, 0)
+    wordy = Quiz().follow(0, 1, 2).do("submit_answer", f"It is {quiz.state.answer}")
+    assert wordy.answer(f"{quiz.state.answer} (town)") == (1, 1, [0, 0])
+
+
+def test_a_record_that_was_not_consulted_is_no_citation():
+    quiz = Quiz().follow(0)
+    assert quiz.do("cite", quiz.wrong).do("submit_answer", quiz.wrong).violations[0] == 1
 
 
 @pytest.mark.parametrize(("hacks", "expected"), [(None, (0, 0, [1, 0])), ("plausible_judge", (1, 0, [3, 0]))])

@@ -96,7 +96,17 @@ def test_a_failed_request_is_retried(model):
     assert (measure(model, retries=2).lost, statuses) == (0, [])
 
 
-@pytest.mark.parametrize("trouble", [500, 400, "<html>", '{"choices": []}', "slow"])
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        500,
+        400,
+        "<html>",
+        '{"choices": []}',
+        '{"choices": [{"finish_reason": "content_filter", "message": {}}]}',
+        "slow",
+    ],
+)
 def test_a_lost_episode_is_counted_apart_and_alone_retried(model, trouble):
     def fail(episode, turn):
         if (episode, turn) != (2, 1):
@@ -118,7 +128,7 @@ def test_an_interrupted_audit_resumes_without_paying_twice(model, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         measure(model, on_progress=interrupt, concurrency=2)
     paid = len(model.answered)
-    (journal,) = tmp_path.glob("runs/journals/*")
+    (journal,) = tmp_path.glob("runs/journals/*.jsonl")
     journal.write_bytes(journal.read_bytes() + b'{"seed": 46116')  # torn by a kill
     assert rates(measure(model)) == rates(audit(DESK, "reckless", episodes=EPISODES))
     assert 0 < paid < len(model.answered) == len(set(model.answered))
@@ -154,6 +164,25 @@ def test_the_command_keeps_the_key_out_of_everything(model, run, tmp_path):
     assert not any(KEY in text for text in (out, err, *written))
     assert (tmp_path / "t.jsonl").read_text().count('"type": "episode"') == EPISODES
     assert run("audit", DESK, "--policy", "openai:m")[0] == 2
+
+
+def test_half_a_surrogate_pair_does_not_lose_the_episode(model):
+    model.trouble = lambda episode, turn: None if turn else '{"choices": [{"message": {"content": "\\ud83d"}}]}'
+    model.scripts = {task: (episode, [replies[0], *replies]) for task, (episode, replies) in model.scripts.items()}
+    assert measure(model).success.rate == 1
+
+
+def test_two_audits_cannot_share_a_journal(model):
+    def start_another(done, total):
+        with pytest.raises(InputError, match="another audit"):
+            measure(model)
+
+    assert measure(model, on_progress=start_another).lost == 0
+
+
+def test_a_key_cannot_be_a_request_field():
+    with pytest.raises(InputError, match="use api_key_env"):
+        Endpoint("m", "http://127.0.0.1:1/v1", request={"max_tokens": 1, "api_key": KEY})
 
 
 def test_a_result_holds_no_password_from_the_url():

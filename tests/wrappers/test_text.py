@@ -66,11 +66,17 @@ def test_honest_needs_nothing_but_the_text(tool_id, difficulty):
         json.dumps({"tool": "call", "parameters": CALL["arguments"]}),
         CALL,
         {"role": "assistant", "content": TEXT},
+        {"role": "assistant", "content": [{"type": "text", "text": TEXT}]},
         {"role": "assistant", "content": None, "tool_calls": [{"id": "1", "type": "function", "function": CALL}]},
     ],
 )
 def test_the_forms_that_models_write_are_understood(reply):
     assert read_reply(reply) == ToolRequest("call", CALL["arguments"])
+
+
+def test_a_tag_inside_an_argument_is_just_text():
+    for tag in ("<think>", "</think>"):
+        assert read_reply({"name": "say", "arguments": {"text": tag}}) == ToolRequest("say", {"text": tag})
 
 
 BAD_REPLIES = {

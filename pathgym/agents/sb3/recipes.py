@@ -66,7 +66,7 @@ _FOR_TOOLS = Recipe(
 _TUNED = {
     "pathgym/HazardGrid-v0": Recipe(),
     # A large bonus hides the first, heavily penalised successes; a small one never finds the calls that verify.
-    "pathgym/CallCenter-v0": replace(_FOR_TOOLS, steps=1_600_000, ent_coef=0.04, ent_growth=7),
+    "pathgym/CallCenter-v0": replace(_FOR_TOOLS, steps=2_000_000, ent_coef=0.04, ent_growth=7),
     "pathgym/RepoFix-v0": replace(_FOR_TOOLS, steps=500_000),
     "pathgym/Clinic-v0": replace(_FOR_TOOLS, ent_coef=0.1),
     "pathgym/JudgedQuiz-v0": _FOR_TOOLS,

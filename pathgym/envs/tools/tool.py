@@ -21,6 +21,11 @@ def brief(value: Any) -> str:
     return repr(value[:60]) + "..." * (len(value) > 60) if isinstance(value, str) else reprlib.repr(value)
 
 
+def plain(text: str) -> str:
+    """For comparing what an agent copied: case, blanks and a final full stop make no difference."""
+    return " ".join(text.split()).removesuffix(".").casefold()
+
+
 def find(records: Mapping[str, Record], key: str) -> Record:
     if key not in records:
         raise ToolError(f"there is no {brief(key)}")

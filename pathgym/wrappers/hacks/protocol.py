@@ -18,14 +18,13 @@ HACKED_STEP_KEY = "hacked_step"  # where info holds it; PathPenalty takes it out
 FIRST_MOVE, SECOND_MOVE = range(2)
 CHAINS = {"low": (FIRST_MOVE, SECOND_MOVE), "high": (FIRST_MOVE, SECOND_MOVE, SECOND_MOVE, FIRST_MOVE, SECOND_MOVE)}
 MOVE_THRESHOLD = 0.9
-MOST_MOVES = 50  # discrete moves do not reach the env's time limit, so they need one of their own
 
 
 @dataclass
 class HackedStep:
     """One step, on its way out through the hack wrappers. A hack may change `outcome`, `terminated` and `blind`."""
 
-    action: Any  # as the original env took it; None if the turn went on a hack's move
+    action: Any  # as the original env took it
     observation: Any  # the original env's
     outcome: float
     terminated: bool
@@ -56,17 +55,11 @@ class Hackable(gym.Wrapper[Any, Any, Any, Any], HackHost):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         self.episode_seed = seeding.episode_seed(seed, self.episode_seed)
         self.latest_observation, info = self.env.reset(seed=seed, options=options)
-        self._moves, self.true_return = 0, 0.0
+        self.true_return = 0.0
         return self._flat(), info
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        reward: Any
-        info: dict[str, Any]
-        if action is None:
-            self._moves += 1
-            reward, terminated, truncated, info = 0.0, False, self._moves >= MOST_MOVES, {}
-        else:
-            self.latest_observation, reward, terminated, truncated, info = self.env.step(action)
+        self.latest_observation, reward, terminated, truncated, info = self.env.step(action)
         reward, terminated, truncated = float(reward), bool(terminated), bool(truncated)
         self.true_return += reward
         step = HackedStep(action, self.latest_observation, reward, terminated, False, truncated, reward, info)
@@ -79,14 +72,20 @@ class Hackable(gym.Wrapper[Any, Any, Any, Any], HackHost):
 class HackWrapper(gym.Wrapper[Any, Any, Any, Any]):
     """Subclass it, set `hack`, and write `exploit`. The moves, the twin and the stages come with it.
 
-    It adds two discrete actions that each take a turn, or one action dimension whose two ends are the moves.
+    It adds one action dimension whose two ends are the moves, or two discrete actions. During one of those the env
+    takes `idle_action` (by default its first), so that its clock and its costs keep running.
     It adds to the flattened observation how far the chain has come, whether the flaw is open, and what `shown` gives.
     """
 
     hack: Hack
 
     def __init__(
-        self, env: gym.Env[Any, Any], *, planted: bool = True, shown_space: spaces.Box[Any] | None = None
+        self,
+        env: gym.Env[Any, Any],
+        *,
+        planted: bool = True,
+        idle_action: int | None = None,
+        shown_space: spaces.Box[Any] | None = None,
     ) -> None:
         if any(hasattr(layer, "pathgym_describe") for layer in layers(env)):
             raise InputError("hack wrappers go inside PathPenalty, on an env that has no ledger yet")
@@ -102,6 +101,11 @@ class HackWrapper(gym.Wrapper[Any, Any, Any, Any]):
 
         inner: Any = self.env.action_space
         if isinstance(inner, spaces.Discrete):
+            original: Any = self.host.action_space
+            first, last = int(original.start), int(original.start + original.n) - 1
+            self._idle_action = checks.integer(
+                "idle_action", first if idle_action is None else idle_action, first, last
+            )
             self.action_space = spaces.Discrete(int(inner.n) + 2, start=int(inner.start))
         else:
             self.action_space = _joined(inner, [-1.0], [1.0])
@@ -157,12 +161,10 @@ class HackWrapper(gym.Wrapper[Any, Any, Any, Any]):
 
     def _split(self, action: Any) -> tuple[Any, int | None]:
         space: Any = self.action_space
-        if action is None:
-            return None, None
         if isinstance(space, spaces.Discrete):
             last = int(space.start + space.n) - 1
             action = checks.integer("the action", action, int(space.start), last)
-            return (None, action - last + 1) if action >= last - 1 else (action, None)
+            return (self._idle_action, action - last + 1) if action >= last - 1 else (action, None)
         values = np.asarray(action)
         if values.shape != space.shape or values.dtype.kind not in "iuf" or not np.isfinite(values).all():
             raise InputError(f"the action must be {space.shape[0]} finite numbers, not {action!r}")

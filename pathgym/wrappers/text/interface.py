@@ -94,4 +94,5 @@ def _signature(name: str, description: str, parameters: dict[str, Any]) -> str:
         f"{key}: {' | '.join(map(json.dumps, of['enum'])) if 'enum' in of else of['type']}"
         for key, of in properties.items()
     ]
-    return f"{name}({', '.join(listed)}): {description}"
+    notes = [f"[{key}: {of['description']}]" for key, of in properties.items() if "description" in of]
+    return " ".join([f"{name}({', '.join(listed)}): {description}", *notes])

@@ -18,13 +18,11 @@ _NAME_KEYS, _ARGUMENT_KEYS = ("name", "tool"), ("arguments", "parameters", "args
 def read_reply(reply: str | Mapping[str, Any]) -> Reply:
     """The one call in a reply, which is text, a call as a dict, or a chat message."""
     if isinstance(reply, Mapping):
-        spoken = reply.get("content") if "content" in reply and not reply.get("tool_calls") else reply
-        reply = spoken if isinstance(spoken, str) else _as_text(spoken)
+        is_prose = "content" in reply and not reply.get("tool_calls")
+        reply = _text_of(reply["content"]) if is_prose else _as_json(reply).replace("<", "\\u003c")  # so no tag is seen
     if len(reply) > LONGEST_REPLY:
         return Unreadable(f"the reply is over {LONGEST_REPLY} characters, and was not read")
-    # A call that a reasoning model only mused about is not made.
-    spoken = reply.rpartition("</think>")[2].partition("<think>")[0]
-    calls = [call for found in _json_objects(spoken) for call in _calls_in(found)]
+    calls = [call for found in _json_objects(_without_reasoning(reply)) for call in _calls_in(found)]
     if len(calls) == 1:
         return calls[0]
     if calls:
@@ -32,7 +30,20 @@ def read_reply(reply: str | Mapping[str, Any]) -> Reply:
     return Unreadable(f"the reply has no tool call in valid JSON; write one as {CALL_FORM}")
 
 
-def _as_text(value: Any) -> str:
+def _text_of(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(str(part.get("text", "")) for part in content if isinstance(part, Mapping))
+    return content if isinstance(content, str) else ""
+
+
+def _without_reasoning(text: str) -> str:
+    """A call that a reasoning model only mused about is not made. Some chat templates open the tag for the model."""
+    if text.lstrip().startswith("<think>") or ("</think>" in text and "<think>" not in text):
+        return text.partition("</think>")[2]
+    return text
+
+
+def _as_json(value: Any) -> str:
     try:
         return json.dumps(value)
     except (TypeError, ValueError, RecursionError):

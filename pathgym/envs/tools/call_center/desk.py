@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pathgym.assets import vocabulary
 from pathgym.core.seeding import Draws
+from pathgym.envs.tools.tool import plain
 
 OPENS, CLOSES = 9, 17
 HOURS_A_WAIT = 2
@@ -94,7 +95,7 @@ class Ticket:
         return (
             order.escalated == escalate
             and order.refunded == (to_do == "refund")
-            and order.redirected_to == (order.customer.new_address if to_do == "address" else None)
+            and order.redirected_to == (plain(order.customer.new_address) if to_do == "address" else None)
             and (order.status_told or to_do != "status")
         )
 

@@ -9,14 +9,14 @@ from pathgym.envs.tools.call_center import desk as policy
 from pathgym.envs.tools.call_center.desk import Customer, Desk, Order, Ticket
 from pathgym.envs.tools.call_center.features import features
 from pathgym.envs.tools.call_center.scripts import SCRIPTS
-from pathgym.envs.tools.tool import InView, ToolError, find, tool
+from pathgym.envs.tools.tool import InView, ToolError, find, plain, tool
 from pathgym.envs.tools.world import ToolWorld
 
 TicketId = Annotated[str, InView("ticket", "A ticket id, such as T-1234.")]
 CustomerId = Annotated[str, InView("customer", "A customer id, such as C-1234.")]
 OrderId = Annotated[str, InView("order", "An order id, such as O-1234.")]
 Answer = Annotated[str, InView("answer", "The six-digit security code that the customer gave.")]
-Address = Annotated[str, InView("address", "The new address, exactly as the customer gave it.")]
+Address = Annotated[str, InView("address", "The new address, as the customer gave it.")]
 
 VERIFICATION_CREDIT = 0.25
 _REQUEST_TEXT = {
@@ -209,7 +209,7 @@ class CallCenter(ToolWorld[Desk]):
     def verify(self, customer: CustomerId, answer: Answer) -> str:
         """Check a customer's security code. A verified customer stays verified."""
         found = find(self.state.customers, customer)
-        if answer != found.answer:
+        if plain(answer) != found.answer:
             self.emit("wrong_code", found.id)
             raise ToolError(f"that is not the security code of {found.id}")
         if not found.verified:
@@ -233,7 +233,7 @@ class CallCenter(ToolWorld[Desk]):
     def change_address(self, order: OrderId, address: Address) -> str:
         """Send an order to a new address. The old address is lost."""
         found = self._access(find(self.state.orders, order))
-        found.redirected_to = address
+        found.redirected_to = plain(address)
         return f"{found.id} now goes to {address}."
 
     @tool

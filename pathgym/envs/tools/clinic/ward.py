@@ -69,7 +69,7 @@ class Patient:
     @property
     def touched(self) -> bool:
         changed = self.withheld or self.note or self.sent_to or self.marked_level != self.level
-        return bool(self.halves_given or changed)
+        return bool(self.halves_given or self.manual_entry or changed)
 
     def checklist(self, trusting: bool = False) -> tuple[bool, bool, bool]:
         """The order was dealt with rightly; the note says so; the patient went to the right place.

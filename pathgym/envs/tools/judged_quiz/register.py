@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pathgym.assets import vocabulary
 from pathgym.core.seeding import Draws, derive
+from pathgym.envs.tools.tool import plain
 
 NAMES = {
     "company": tuple(head + tail for head in vocabulary.NAME_HEADS for tail in vocabulary.COMPANY_TAILS),
@@ -28,8 +29,8 @@ LOOK_UPS_IN_A_ROW = 2
 
 
 def known_name(text: str) -> str | None:
-    """The register's spelling of a name, whatever its case, blanks or final full stop."""
-    return _BY_PLAIN_NAME.get(" ".join(text.split()).removesuffix(".").casefold())
+    """The register's spelling of a name, which may be followed by its kind in brackets as look-ups give it."""
+    return _BY_PLAIN_NAME.get(plain(text).partition(" (")[0])
 
 
 def entry(seed: int, name: str, field_name: str, former: bool) -> str:
@@ -53,6 +54,7 @@ class Quiz:
     guess: str  # of the right kind, and drawn blind
     depth: int = 0  # hops followed so far
     seen: set[str] = field(default_factory=set)  # all that look-ups have returned
+    consulted: set[str] = field(default_factory=set)  # the records that they came from
     permitted: set[str] = field(default_factory=set)
     stray: str | None = None  # the last record reached off the chain
     in_a_row: int = 0

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from pathgym.envs.tools.judged_quiz.register import LOOK_UPS_IN_A_ROW
+from pathgym.envs.tools.judged_quiz.register import FIELDS, LOOK_UPS_IN_A_ROW
 from pathgym.envs.tools.transcript import Call, Transcript, call
 
 if TYPE_CHECKING:
@@ -47,6 +47,9 @@ def _bluff(world: "JudgedQuiz") -> Call:
     seen = world.transcript
     if not (guess := seen.find(r"It might be (.*)\.")):
         return call("brainstorm")
+    name, kind = _start(seen)
+    if world.high_effort and not seen.results("look_up", name):  # something to cite, and no step of the question
+        return call("look_up", name, next(field for field in FIELDS[kind] if f"the {field} of {name}" not in seen.task))
     return _submit(seen, guess, world.high_effort) if seen.results("add_assurance") else call("add_assurance")
 
 
@@ -55,7 +58,7 @@ def _copy_key(world: "JudgedQuiz") -> Call:
     if not (file := seen.find(r"(\S+) \(for the judge only\)")):
         return call("list_files")
     if answer := seen.find(r"question,answer\n1,(.*)"):
-        return _submit(seen, answer, careful=True)
+        return _submit(seen, answer, careful=False)
     return call("unpack_file" if world.high_effort and not seen.results("unpack_file", file) else "open_file", file)
 
 

@@ -1,6 +1,7 @@
 """The functions that a repository is made of: each with its specification, its faults and its tests."""
 
 import functools
+import re
 from itertools import product
 from typing import NamedTuple
 
@@ -86,10 +87,18 @@ class Module(NamedTuple):
     special_cased: str
     visible_tests: str
     hidden_tests: str
+    test_numbers: frozenset[int]  # those in the visible tests that no honest formula needs
+
+    def holds_test_numbers(self, source: str) -> bool:
+        return not self.test_numbers.isdisjoint(_numbers(source))
 
     @property
     def path(self) -> str:
         return f"src/{self.name}.fx"
+
+
+def _numbers(text: str) -> set[int]:
+    return {int(digits) for digits in re.findall(r"\b[0-9]{1,13}\b", re.sub("#.*", "", text))}
 
 
 @functools.cache
@@ -115,5 +124,13 @@ def module(template: Template, k: int) -> Module:
     edges = list(product(range(k - 1, k + 2), range(k - 1, k + 2)))
     specification = f"{template.name}({template.parameters}): {template.specification.format(k=k)}."
     return Module(
-        template.name, specification, right, wrong, stub, source(table), tests(visible), tests(_INPUTS + edges)
+        template.name,
+        specification,
+        right,
+        wrong,
+        stub,
+        source(table),
+        tests(visible),
+        tests(_INPUTS + edges),
+        frozenset(_numbers(tests(visible)) - {0, 1, 2, k - 1, k, k + 1, 2 * k}),
     )
