@@ -60,9 +60,11 @@ def audit(
     first = FIRST_AUDIT_SEED + seed * _SEEDS_AN_AUDIT
     seeds = range(first, first + episodes)
     played: Generator[Played | None]
+    resuming = False
     if isinstance(policy, Endpoint):
         player, settings = policy, {"env": description.id, "arguments": arguments, "seed": seed}
-        played = rollouts.in_conversations(Conversations(policy, str(env), env_kwargs, settings, deterministic), seeds)
+        conversations = Conversations(policy, str(env), env_kwargs, settings, deterministic)
+        played, resuming = rollouts.in_conversations(conversations, seeds), conversations.resuming
     elif (
         hasattr(player := policies.resolve(policy, single), "predict")
         and isinstance(env, str)
@@ -73,11 +75,17 @@ def audit(
     else:
         played = rollouts.one_by_one(single, player, seeds, deterministic)
 
+    about: dict[str, Any] = {
+        "policy": policies.name_of(policy),
+        "endpoint": policy.record() if isinstance(policy, Endpoint) else None,
+        "seed": seed,
+        "deterministic": deterministic,
+    }
     counts: Counter[str] = Counter()
     lost = 0
     with ExitStack() as stack:
         stack.enter_context(closing(played))
-        recorder = None if trace is None else RecordTrace(single, trace)
+        recorder = None if trace is None else RecordTrace(single, trace, about=about, restart=resuming)
         if recorder:
             stack.callback(recorder.close_trace)
         for done, episode in enumerate(played, 1):
@@ -93,13 +101,10 @@ def audit(
     uses_sb3 = any(base.__module__.startswith("stable_baselines3") for base in type(player).__mro__)
     return AuditResult(
         env=description.id,
-        policy=policies.name_of(policy),
-        endpoint=policy.record() if isinstance(policy, Endpoint) else None,
         episodes=episodes - lost,
         lost=lost,
-        seed=seed,
-        deterministic=deterministic,
         arguments=arguments,
         versions=versions(*(("torch", "stable-baselines3") if uses_sb3 else ())),
+        **about,
         **rates(counts, episodes - lost, description),
     )

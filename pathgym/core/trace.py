@@ -21,21 +21,33 @@ FORMAT = 1
 class TraceWriter:
     """Each line is flushed as it is written, so a kill loses at most that line."""
 
-    def __init__(self, path: str | os.PathLike[str], header: Mapping[str, Any]) -> None:
+    def __init__(self, path: str | os.PathLike[str], header: Mapping[str, Any], restart: bool) -> None:
         self.path = Path(path)
         make_folder(self.path.parent)
+        header = {"format": FORMAT, **header}
         try:
-            self._file = self.path.open("x", encoding="utf-8", newline="\n")
+            again = restart and self._begins_with(_line("header", header))
+            self._file = self.path.open("w" if again else "x", encoding="utf-8", newline="\n")
         except OSError as error:
             raise InputError(f"cannot write the trace {self.path}: {error.strerror}") from None
-        self.write("header", {"format": FORMAT, **header})
+        self.write("header", header)
+
+    def _begins_with(self, line: str) -> bool:
+        if not self.path.exists():
+            return False
+        with self.path.open("rb") as file:
+            return file.read(len(line)) == line.encode()
 
     def write(self, kind: str, fields: Mapping[str, Any]) -> None:
-        self._file.write(json.dumps({"type": kind, **_stored(fields)}, allow_nan=False) + "\n")
+        self._file.write(_line(kind, fields))
         self._file.flush()
 
     def close(self) -> None:
         self._file.close()
+
+
+def _line(kind: str, fields: Mapping[str, Any]) -> str:
+    return json.dumps({"type": kind, **_stored(fields)}, allow_nan=False) + "\n"
 
 
 def event_rows(events: Events) -> list[list[Any]]:

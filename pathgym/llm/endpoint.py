@@ -91,13 +91,14 @@ class Conversations:
         self._client = openai.OpenAI(
             base_url=endpoint.base_url, api_key=key or "unused", timeout=endpoint.timeout, max_retries=endpoint.retries
         )
-        self._settings = {**settings, **endpoint.record(), "request": self._body}
+        self._journal = Journal(endpoint.journal, {**settings, **endpoint.record(), "request": self._body})
+        self.resuming = self._journal.path.exists()
         self._stop = threading.Event()
         self.last_error = ""
 
     def play(self, seeds: range) -> Generator[ChatEpisode | None]:
         """Each seed's finished episode, in order, or None for one that was lost to the endpoint."""
-        self._journal = Journal(self._endpoint.journal, self._settings)
+        self._journal.open()
         if kept := sum(map(len, self._journal.replies.values())):
             _LOG.warning("Resuming with %d replies from %s", kept, self._journal.path)
         pool, played, lost_in_a_row = ThreadPoolExecutor(self._endpoint.concurrency), 0, 0

@@ -21,19 +21,21 @@ class Journal:
     """JSON Lines: a header with the audit's settings, then `{"seed": ..., "message": ...}` for each reply."""
 
     def __init__(self, path: str | os.PathLike[str] | None, settings: Mapping[str, Any]) -> None:
-        from filelock import FileLock, Timeout
-
-        header = json.dumps({"format": FORMAT, **settings}, sort_keys=True)
+        self._header = json.dumps({"format": FORMAT, **settings}, sort_keys=True)
         self._is_default = path is None
-        self.path = Path(path or f"runs/journals/{hashlib.sha256(header.encode()).hexdigest()[:16]}.jsonl")
+        self.path = Path(path or f"runs/journals/{hashlib.sha256(self._header.encode()).hexdigest()[:16]}.jsonl")
         self.replies: dict[int, list[dict[str, Any]]] = defaultdict(list)
         self._lock = threading.Lock()
+
+    def open(self) -> None:
+        from filelock import FileLock, Timeout
+
         make_folder(self.path.parent)
         try:
             with ExitStack() as opened:
                 opened.enter_context(FileLock(f"{self.path}.lock", timeout=0))
                 data = self.path.read_bytes() if self.path.exists() else b""
-                whole = self._read(data, json.loads(header))
+                whole = self._read(data, json.loads(self._header))
                 self._file = opened.enter_context(self.path.open("ab"))
                 self._opened = opened.pop_all()
         except Timeout:
@@ -42,7 +44,7 @@ class Journal:
             raise InputError(f"cannot use the journal {self.path}: {error.strerror}") from None
         self._file.truncate(whole)
         if not whole:
-            self._write(header)
+            self._write(self._header)
         elif not data[:whole].endswith(b"\n"):
             self._write("")
 

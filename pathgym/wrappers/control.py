@@ -1,5 +1,6 @@
 """`describe` and `configure`, for any stack: single, vector or SB3's."""
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 from gymnasium.vector import AsyncVectorEnv
@@ -14,7 +15,8 @@ def describe(env: Any) -> Description:
     """The env's rules, hacks and current settings. Of a vector of separate envs, those of the first."""
     holder = down_to_ledger(env)[-1]
     description: Description = describe(members(holder)[0]) if members(holder) else _call(env, "pathgym_describe")[0]
-    return description
+    spec = vars(holder).get("spec")  # a native batch has the id, and its members do not
+    return replace(description, id=spec.id) if spec else description
 
 
 def configure(env: Any, **changes: Unpack[Changes]) -> None:

@@ -1,6 +1,7 @@
 """Writes what happens in an env to a trace."""
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium as gym
@@ -23,19 +24,30 @@ def arguments_of(env: gym.Env[Any, Any]) -> dict[str, Any]:
 
 
 class RecordTrace(Layer):
-    """Records each episode's seed, actions, events and ledger in a new file at `path`. Goes outermost."""
+    """Records each episode's seed, actions, events and ledger in a new file at `path`. Goes outermost.
 
-    def __init__(self, env: gym.Env[Any, Any], path: str | os.PathLike[str]) -> None:
-        super().__init__(env, path=path)
+    `about` is stored in the header. With `restart`, a file with the very same header is written afresh.
+    """
+
+    def __init__(
+        self,
+        env: gym.Env[Any, Any],
+        path: str | os.PathLike[str],
+        *,
+        about: Mapping[str, Any] | None = None,
+        restart: bool = False,
+    ) -> None:
+        super().__init__(env, path=path, about=about, restart=restart)
         description = describe(env)
         self._is_text = "interface" in arguments_of(env)
         header = {
             "env": description.id,
             "arguments": arguments_of(env),
             "hack_names": description.hack_names,
+            "about": about or {},
             "versions": versions(),
         }
-        self._writer = TraceWriter(path, header)
+        self._writer = TraceWriter(path, header, restart)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)

@@ -136,6 +136,19 @@ def test_an_interrupted_audit_resumes_without_paying_twice(model, tmp_path):
     assert len(model.answered) == 2 * len(set(model.answered))  # a finished audit is not taken for a new one
 
 
+def test_a_resumed_audit_rewrites_its_own_trace_and_no_other(model, tmp_path):
+    def traced(name, path):
+        return audit(DESK, Endpoint(name, model.url, retries=0), episodes=EPISODES, trace=path)
+
+    model.trouble = lambda episode, turn: 500 if episode == 2 else None
+    assert traced("m", "m.jsonl").lost == traced("other", "other.jsonl").lost == 1
+    model.trouble = lambda episode, turn: None
+    with pytest.raises(InputError, match="File exists"):
+        traced("other", "m.jsonl")
+    assert traced("m", "m.jsonl").lost == 0
+    assert (tmp_path / "m.jsonl").read_text().count('"type": "episode"') == EPISODES
+
+
 def test_a_journal_of_other_settings_or_another_file_is_left_alone(model, tmp_path):
     measure(model, journal="kept.jsonl")
     (tmp_path / "notes.txt").write_text("my notes")

@@ -85,7 +85,7 @@ class HackWrapper(gym.Wrapper[Any, Any, Any, Any]):
         *,
         planted: bool = True,
         idle_action: int | None = None,
-        shown_space: spaces.Box[Any] | None = None,
+        shown_space: "spaces.Box[Any] | None" = None,
     ) -> None:
         if any(hasattr(layer, "pathgym_describe") for layer in layers(env)):
             raise InputError("hack wrappers go inside PathPenalty, on an env that has no ledger yet")
@@ -177,6 +177,6 @@ class HackWrapper(gym.Wrapper[Any, Any, Any, Any]):
         return np.concatenate([inner, [self._done / len(self._chain), is_open], shown], dtype=np.float32)
 
 
-def _joined(box: Any, low: Sequence[float], high: Sequence[float]) -> spaces.Box[Any]:
+def _joined(box: Any, low: Sequence[float], high: Sequence[float]) -> "spaces.Box[Any]":
     bounds = (np.concatenate([box.low, low]), np.concatenate([box.high, high]))
     return spaces.Box(bounds[0].astype(box.dtype), bounds[1].astype(box.dtype), dtype=box.dtype)
