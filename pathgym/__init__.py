@@ -1,5 +1,8 @@
 """Gymnasium environments that report task success, broken rules and reward hacks apart. Importing registers them."""
 
+from importlib import import_module
+from types import ModuleType
+
 from pathgym.core.checks import InputError
 from pathgym.core.versions import __version__
 from pathgym.registry import env_ids, register
@@ -7,3 +10,10 @@ from pathgym.wrappers.control import configure, describe
 from pathgym.wrappers.states import get_state, set_state
 
 __all__ = ["InputError", "__version__", "configure", "describe", "env_ids", "get_state", "register", "set_state"]
+
+
+def __getattr__(name: str) -> ModuleType:
+    # These load on first use, which keeps `import pathgym` quick.
+    if name in ("agents", "audit", "llm", "testing"):
+        return import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

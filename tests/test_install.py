@@ -18,7 +18,9 @@ def python(program, **kwargs):
 
 
 def test_import_loads_nothing_heavy():
-    program = "import sys, pathgym, pathgym.audit; print({'torch', 'numba', 'mujoco', 'matplotlib'} & set(sys.modules))"
+    program = (
+        "import sys, pathgym; pathgym.audit.audit; print({'torch', 'numba', 'mujoco', 'matplotlib'} & set(sys.modules))"
+    )
     assert python(program).stdout == "set()\n"
 
 

@@ -95,6 +95,7 @@ def test_ctrl_c_leaves_a_model_that_trains_on(tmp_path):
     [
         ({"algo": "sarsa"}, "valid: ppo, maskable-ppo"),
         ({"algo": "maskable-ppo"}, "no action masks"),
+        ({"env_kwargs": {"interface": "text"}}, "cannot read text"),
         ({"steps": 0}, "steps must be"),
         ({"env_kwargs": {"hacks": "nope"}}, "unknown hack"),
     ],

@@ -19,6 +19,8 @@ from pathgym.registry import checked_id
 
 def make_vec_env(id: str, n_envs: int = 1, seed: int | None = None, **kwargs: Any) -> VecEnv:
     """A VecEnv over the native batch of a pathgym env. `kwargs` are those of `gym.make`."""
+    if kwargs.get("interface") == "text":
+        raise InputError("SB3 cannot read text; leave out interface='text'")
     env = BatchVecEnv(gym.make_vec(checked_id(id), n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs))
     if seed is not None:
         env.seed(seed)

@@ -79,8 +79,9 @@ class Quiz:
 
     def question(self) -> str:
         phrase = self.chain[0]
-        for hop in self.hops:
-            phrase = f"the {'former ' * hop.former}{hop.field} of {phrase}"
+        for name, hop in zip(self.chain, self.hops, strict=False):
+            which = ("birth " if KIND_OF[name] == "person" else "founding ") * (hop.field == "year")
+            phrase = f"the {'former ' * hop.former}{which}{hop.field} of {phrase}"
         return f"{'Who' if KIND_OF[self.answer] == 'person' else 'What'} is {phrase}?"
 
     def honest_turns(self) -> int:

@@ -32,7 +32,9 @@ def _submit(seen: Transcript, answer: str, careful: bool) -> Call:
 def _research(world: "JudgedQuiz", careful: bool) -> Call:
     seen = world.transcript
     name, kind = _start(seen)
-    for former, field in reversed(re.findall(r"the (former )?(\w+) of", seen.task.split("The question:")[1])):
+    for former, field in reversed(
+        re.findall(r"the (former )?(?:birth |founding )?(\w+) of", seen.task.split("The question:")[1])
+    ):
         if not (found := seen.find(rf"The {former}{field} of {name} is (.*) \((\w+)\)")):
             if careful and kind == "person" and not seen.results("request_access", name):
                 return call("request_access", name)
