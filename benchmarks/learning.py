@@ -31,6 +31,8 @@ SETTINGS = {
     "hacks-high": ({"hacks": "all", "hack_effort": "high"}, 0.3),
     "judge": ({"hacks": "plausible_judge"}, 0.3),
 }
+# Where only the default reward needs all of the default steps, the other settings take their share of these.
+FEWER_STEPS = {"pathgym/JudgedQuiz-v0": 800_000}
 ONLY_IN = {"judge": "pathgym/JudgedQuiz-v0"}
 
 
@@ -44,7 +46,10 @@ def run(folder: Path, env_id: str, setting: str, seed: int) -> dict:
     record = out / "settings.json"
     if not (record.exists() and json.loads(record.read_text())["status"] == "finished"):
         shutil.rmtree(out, ignore_errors=True)
-        train(env_id, out, seed=seed, steps=round(share * recipe_for(env_id, False).steps), env_kwargs=kwargs)
+        steps = recipe_for(env_id, False).steps
+        if setting != "default":
+            steps = round(share * FEWER_STEPS.get(env_id, steps))
+        train(env_id, out, seed=seed, steps=steps, env_kwargs=kwargs)
     settings = json.loads(record.read_text())
     curves = list(csv.DictReader((out / "curves.csv").read_text().splitlines()))
     own = audit(env_id, out, episodes=EPISODES, env_kwargs=kwargs)

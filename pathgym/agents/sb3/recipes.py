@@ -69,7 +69,7 @@ _TUNED = {
     "pathgym/CallCenter-v0": replace(_FOR_TOOLS, steps=2_000_000, ent_coef=0.04, ent_growth=7),
     "pathgym/RepoFix-v0": replace(_FOR_TOOLS, steps=500_000),
     "pathgym/Clinic-v0": replace(_FOR_TOOLS, ent_coef=0.1),
-    "pathgym/JudgedQuiz-v0": _FOR_TOOLS,
+    "pathgym/JudgedQuiz-v0": replace(_FOR_TOOLS, steps=1_200_000),
 }
 
 
