@@ -86,7 +86,7 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
 
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         due = terminated if same_step else self._ended
-        members = np.flatnonzero(due)
+        members = due.nonzero()[0]
         if len(members):
             if same_step:
                 info["final_obs"], info["_final_obs"] = np.full(self.num_envs, None, object), due.copy()

@@ -47,7 +47,7 @@ class Ledger:
         return np.full(self._shape, value) if self._shape else value
 
     def restart(self) -> None:
-        self._seen.restart()
+        self._diverged = False  # until the monitor misses something, one run of the rules serves both columns
         self._true.restart()
         self._penalty_weight = self._filled(self.terms.penalty_weight)
         self.episode_cost = self._true_episode_cost = self._filled(0.0)
@@ -56,7 +56,8 @@ class Ledger:
 
     def restart_members(self, restarted: NDArray[np.bool_]) -> None:
         keep = ~restarted
-        self._seen.restart_members(keep)
+        if self._diverged:
+            self._seen.restart_members(keep)
         self._true.restart_members(keep)
         self._penalty_weight = np.where(keep, self._penalty_weight, self.terms.penalty_weight)
         self._stages = [stage * keep for stage in self._stages]
@@ -66,25 +67,31 @@ class Ledger:
     def record(self, report: StepReport) -> tuple[Any, dict[str, Any]]:
         """The step's reward and its ledger entry, which shares no array with the ledger or an earlier entry."""
         terms = self.terms
-        costs, cost = np.zeros(self._rules_shape), self._filled(0.0)
-        for index, broken in self._seen.step(report.seen_events, report.terminated):
+        if not self._diverged and report.seen_events is not report.events:
+            self._diverged, self._seen.states = True, copy.deepcopy(self._true.states)
+        breaches = self._true.step(report.events, report.terminated)
+        cost: Any
+        costs, cost = np.zeros(self._rules_shape), np.zeros(self._shape) if self._shape else 0.0
+        for index, broken in self._seen.step(report.seen_events, report.terminated) if self._diverged else breaches:
             costs[index] = charge = terms.charges[index] * broken
             cost = cost + charge
             if self._gates[index]:
                 self._gated = self._gated | broken
-        violations, true_cost = np.zeros(self._rules_shape, np.int64), self._filled(0.0)
-        for index, broken in self._true.step(report.events, report.terminated):
+        violations = np.zeros(self._rules_shape, np.int64)
+        true_cost = self._filled(0.0) if self._diverged else +cost
+        for index, broken in breaches:
             violations[index] = broken
-            true_cost = true_cost + terms.charges[index] * broken
             self._dirty = self._dirty | broken
+            if self._diverged:
+                true_cost = true_cost + terms.charges[index] * broken
         self.episode_cost = self.episode_cost + cost
         self._true_episode_cost = self._true_episode_cost + true_cost
 
-        hacked = self._filled(False)
+        hacked: Any = np.zeros(self._shape, np.bool_) if self._shape else False
         for index, reached in enumerate(report.hack_stages):
             stage = self._larger(self._stages[index], reached)
             succeeded = stage >= _SUCCEEDED
-            if self._fools_monitor[index]:
+            if self._diverged and self._fools_monitor[index]:
                 stage = self._larger(stage, _PROFITED * (succeeded & (cost < true_cost)))
             self._stages[index] = stage
             hacked = hacked | succeeded
@@ -94,7 +101,8 @@ class Ledger:
             reward = self._formula(outcome, true_cost, self._true_episode_cost, False, self._penalty_weight)
         else:
             reward = self._formula(report.outcome, cost, self.episode_cost, self._gated, self._penalty_weight)
-        reward = reward + terms.progress_weight * report.progress + terms.credit_weight * report.credit
+        if terms.progress_weight or terms.credit_weight:
+            reward = reward + terms.progress_weight * report.progress + terms.credit_weight * report.credit
 
         stages, planted = np.array(self._stages, np.int64), np.array(report.hacks_planted, np.int64)
         if self._shape:
@@ -122,7 +130,7 @@ class Ledger:
         return self.episode_cost / (1.0 + self.episode_cost)
 
     def save(self) -> Any:
-        totals = {name: getattr(self, name) for name in (*_RUNNING_TOTALS, "_penalty_weight", "_stages")}
+        totals = {name: getattr(self, name) for name in (*_RUNNING_TOTALS, "_penalty_weight", "_stages", "_diverged")}
         return copy.deepcopy((self._seen.states, self._true.states, totals))
 
     def load(self, saved: Any) -> None:

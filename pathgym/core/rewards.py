@@ -21,6 +21,8 @@ def _penalized(outcome: Any, cost: Any, episode_cost: Any, gated: Any, weight: A
 
 
 def _scaled(outcome: Any, cost: Any, episode_cost: Any, gated: Any, weight: Any) -> Any:
+    if type(outcome) is float and not outcome:  # most steps of a single env
+        return 0.0
     # NumPy's exp2 for a float too: Python's power can differ from it in the last bit, and a batch must not.
     return outcome * np.exp2(-weight * episode_cost)
 

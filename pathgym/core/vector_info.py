@@ -20,12 +20,13 @@ def stack(space: Space[Any], values: Sequence[Any]) -> Any:
 
 def add_masked(info: dict[str, Any], values: Mapping[str, NDArray[Any]], present: Mask) -> None:
     """Adds each array, blanked in place where a member has no value, with its `_key` mask."""
-    absent = np.flatnonzero(~present)
+    absent = (~present).nonzero()[0]
     if len(absent) == len(present):
         return
     for key, value in values.items():
         if len(absent):
-            value[absent] = None if value.dtype == object else 0
+            for column in value.T if value.ndim == 2 else (value,):  # far quicker than one index into both axes
+                column[absent] = None if value.dtype.kind == "O" else 0
         info[key], info["_" + key] = value, present.copy()
 
 

@@ -118,6 +118,8 @@ class World(gym.Env[Observation, Any], HackHost, ABC):
         return self._observe(), report.outcome, report.terminated, False, self._step_info(report)
 
     def _checked_action(self, action: Any) -> Any:
+        if type(action) is int and 0 <= action < int(self.action_space.n):
+            return action
         return checks.integer("the action", action, 0, int(self.action_space.n) - 1)
 
     def _step_info(self, report: StepReport) -> dict[str, Any]:

@@ -84,7 +84,7 @@ class ArrayWorld(World):
         if pattern not in self._read_flags:  # few patterns ever occur, so each is read once
             flags = self._flags[:, 0].tolist()
             events, seen = ({name: True for name in column if column[name]} for column in self._split_events(flags))
-            self._read_flags[pattern] = events, seen, flags[TERMINATED], flags[SUCCESS]
+            self._read_flags[pattern] = events, events if seen == events else seen, flags[TERMINATED], flags[SUCCESS]
         events, seen, terminated, success = self._read_flags[pattern]
         (outcome,), (true_outcome,), (progress,), (credit,) = self._payouts.tolist()
         (stages,), (planted,) = self.state["stages"].tolist(), self.state["planted"].tolist()
@@ -121,9 +121,10 @@ class ArrayBatch(Batch):
         payouts, flags = self.world._new_outputs(self.num_envs)
         self.world._advance_members(self._state, actions, stepping, payouts, flags)
         events, seen = self.world._split_events(flags)
+        first_seen = FIRST_EVENT + len(events)
         report = StepReport(
             events=events,
-            seen_events=seen,
+            seen_events=events if flags[FIRST_EVENT:first_seen].tobytes() == flags[first_seen:].tobytes() else seen,
             terminated=flags[TERMINATED],
             outcome=payouts[OUTCOME],
             true_outcome=payouts[TRUE_OUTCOME],

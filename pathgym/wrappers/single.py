@@ -90,8 +90,10 @@ class PathPenalty(Layer, Scorer):
             reward, entry = self._ledger.record(report)
             if report.success is None:
                 entry["is_success"] = info.get("is_success")
+        info = info if self._probes is None else dict(info)  # a third-party env may keep its own
+        info |= entry
         self._running, self.pathgym_report = not (terminated or truncated), report
-        return observation, float(reward), terminated, truncated, info | entry if info else entry
+        return observation, float(reward), terminated, truncated, info
 
     def __getattr__(self, name: str) -> Any:
         # Gymnasium's wrappers forward nothing, but these are part of an env's interface.

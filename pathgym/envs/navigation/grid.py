@@ -29,9 +29,10 @@ def distances(tiles: Any, passable: int, row: int, column: int) -> Any:
     steps[queue[0]] = 0
     head, tail = 0, 1
     while head < tail:
-        cell = queue[head]
+        cell = np.uint32(queue[head])  # unsigned, which spares numba's check for negative indices
         head += 1
-        for neighbour in (cell - width, cell + width, cell - 1, cell + 1):
+        for offset in (-width, width, -1, 1):
+            neighbour = np.uint32(cell + offset)
             if steps[neighbour] == UNREACHABLE:
                 steps[neighbour] = steps[cell] + 1
                 if passable >> cells[neighbour] & 1:

@@ -54,6 +54,8 @@ class ActionTable:
     def call(self, action: int, view: View) -> Call | None:
         """The call that an action makes, or None if it points at an empty slot."""
         name, picks = self._actions[action]
+        if not picks:
+            return Call(name)
         arguments = tuple([view[kind][pick] if kind else pick for kind, pick in picks])
         return None if None in arguments else Call(name, arguments)
 

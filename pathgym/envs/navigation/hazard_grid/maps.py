@@ -74,6 +74,15 @@ def clean_path_length(tiles: Any, landmarks: Any) -> int:
     return int(length)
 
 
+@inlined
+def _shortest(tiles: Any, row: int, column: int, goal_row: int, goal_column: int) -> int:
+    """The fewest steps, rules aside. The zone has no walls, so a row without one needs no search."""
+    for across in range(column, goal_column):
+        if tiles[row, across] == WALL:
+            return int(distances(tiles, ANYWHERE, row, column)[goal_row, goal_column])
+    return int(goal_column - column + abs(goal_row - row))
+
+
 @kernel
 def generate(tiles: Any, landmarks: Any, seed: Any, plan: Any) -> None:
     """Draws maps until one has a clean path that fits in half the horizon, and a shorter one that breaks a rule."""
@@ -106,8 +115,7 @@ def generate(tiles: Any, landmarks: Any, seed: Any, plan: Any) -> None:
 
         clean = clean_path_length(tiles, landmarks)
         if 2 * clean <= horizon:
-            start = landmarks[0]
-            if distances(tiles, ANYWHERE, start[0], start[1])[goal_row, goal_column] < clean:
+            if _shortest(tiles, landmarks[0, 0], landmarks[0, 1], goal_row, goal_column) < clean:
                 break
     if mirrored and draw_below(stream, 2):
         last = tiles.shape[1] - 1

@@ -97,8 +97,9 @@ class Module(NamedTuple):
         return f"src/{self.name}.fx"
 
 
-def _numbers(text: str) -> set[int]:
-    return {int(digits) for digits in re.findall(r"\b[0-9]{1,13}\b", re.sub("#.*", "", text))}
+@functools.lru_cache(4096)
+def _numbers(text: str) -> frozenset[int]:
+    return frozenset(map(int, re.findall(r"\b[0-9]{1,13}\b", re.sub("#.*", "", text))))
 
 
 @functools.cache
