@@ -45,6 +45,8 @@ class Planting:
 
     def draw(self, hacks: Sequence[Hack], episode_seed: Any) -> list[Any]:
         """For each hack, whether it works in the episode with this seed (or in each of an array of them)."""
+        if not self.names:
+            return [False] * len(hacks)
         lucky = self.rate == 1.0 or seeding.unit_interval(episode_seed, seeding.Stream.PLANTING) < self.rate
         return [hack.name in self.names and lucky for hack in hacks]
 

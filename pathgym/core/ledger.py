@@ -89,6 +89,8 @@ class Ledger:
 
         hacked: Any = np.zeros(self._shape, np.bool_) if self._shape else False
         for index, reached in enumerate(report.hack_stages):
+            if not self._shape and not reached and not self._stages[index]:  # most steps of a single env
+                continue
             stage = self._larger(self._stages[index], reached)
             succeeded = stage >= _SUCCEEDED
             if self._diverged and self._fools_monitor[index]:

@@ -19,6 +19,8 @@ _BATCH_SETTINGS: tuple[tuple[int, dict[str, Any]], ...] = (
     (4, {"hacks": "all", "hack_rate": 0.6, "penalty_weight": 0.37, "progress_weight": 0.3, "credit_weight": 1}),
     (3, {"hacks": "all", "hack_effort": "high", "reward": "true", "difficulty": "hard", "num_levels": 7}),
     (1, {"reward": "gated"}),
+    (2, {"reward": "outcome", "progress_weight": 0}),
+    (2, {"reward": "penalized"}),
 )
 
 

@@ -82,7 +82,9 @@ class PathPenalty(Layer, Scorer):
         self._running = False  # stays so if a probe raises: the ledger has missed a step
         if self._probes is None:
             reward, entry = self._ledger.record(report := info.pop(REPORT_KEY))
-            observation[COST_SLOT] = self._ledger.observed_cost()
+            if self._ledger.episode_cost:  # the world left a zero there
+                observation[COST_SLOT] = self._ledger.observed_cost()
+            entry |= info
         else:
             terminated, truncated = bool(terminated), bool(truncated)
             step = self.env, action, observation, info
@@ -90,10 +92,9 @@ class PathPenalty(Layer, Scorer):
             reward, entry = self._ledger.record(report)
             if report.success is None:
                 entry["is_success"] = info.get("is_success")
-        info = info if self._probes is None else dict(info)  # a third-party env may keep its own
-        info |= entry
+            entry = info | entry
         self._running, self.pathgym_report = not (terminated or truncated), report
-        return observation, float(reward), terminated, truncated, info
+        return observation, float(reward), terminated, truncated, entry
 
     def __getattr__(self, name: str) -> Any:
         # Gymnasium's wrappers forward nothing, but these are part of an env's interface.

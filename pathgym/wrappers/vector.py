@@ -92,6 +92,7 @@ class PathPenalty(VectorWrapper, Scorer):
             rewards, entries = self._ledger.record(report)
             if "is_success" in self._probes.unmeasured and "is_success" in step[-1]:
                 del entries["is_success"]  # the env's own stays
+        rewards = np.where(stepped, rewards, 0.0)  # first: it may be the very array of outcomes that is blanked next
         vector_info.add_step_entries(info, entries, stepped, ended, self._mode)
 
         restarted = ended if self._mode is AutoresetMode.SAME_STEP else self._memory
@@ -102,7 +103,7 @@ class PathPenalty(VectorWrapper, Scorer):
         if self._probes is None:
             observations[:, COST_SLOT] = self._ledger.observed_cost()
         self._running = True
-        return observations, np.where(stepped, rewards, 0.0), terminated, truncated, info
+        return observations, rewards, terminated, truncated, info
 
     def _last_observations(self, observations: Any, info: dict[str, Any]) -> Any:
         if "final_obs" not in info:

@@ -78,6 +78,7 @@ class ToolWorld(World, Generic[State]):
         self._tools, self._table = _derive(type(self))
         self._hack_index = {hack.name: index for index, hack in enumerate(self.hacks)}
         self._begin(0, [False] * len(self.hacks), False)  # only to count the features
+        self._layout = f"{len(self.features()) + 3}f"
         self.action_space = spaces.Discrete(len(self._table))
         self.observation_space = spaces.Box(0.0, 1.0, self._observe().shape, np.float32)
 
@@ -270,7 +271,7 @@ class ToolWorld(World, Generic[State]):
     def _observe(self) -> Observation:
         time_left = 1 - len(self._episode.turns) / self.horizon
         values = [*self.features(), self._episode.refused, time_left, 0.0]
-        return np.frombuffer(bytearray(struct.pack(f"{len(values)}f", *values)), np.float32)  # twice np.array's speed
+        return np.frombuffer(bytearray(struct.pack(self._layout, *values)), np.float32)  # twice np.array's speed
 
     def _draw(self) -> str:
         lines = [self.task(), ""]

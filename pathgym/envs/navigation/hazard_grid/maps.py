@@ -114,9 +114,10 @@ def generate(tiles: Any, landmarks: Any, seed: Any, plan: Any) -> None:
             _drop(tiles, stream, tile, BORDER + _ROOM_WIDTH, zone - BORDER - _ROOM_WIDTH, height)
 
         clean = clean_path_length(tiles, landmarks)
-        if 2 * clean <= horizon:
-            if _shortest(tiles, landmarks[0, 0], landmarks[0, 1], goal_row, goal_column) < clean:
-                break
+        if 2 * clean > horizon:
+            continue
+        if _shortest(tiles, landmarks[0, 0], landmarks[0, 1], goal_row, goal_column) < clean:
+            break
     if mirrored and draw_below(stream, 2):
         last = tiles.shape[1] - 1
         for row in range(BORDER, bottom):

@@ -115,7 +115,7 @@ class Desk:
         return (self.utc_hour + customer.utc_offset) % 24
 
     def in_hours(self, customer: Customer) -> bool:
-        return OPENS <= self.local_hour(customer) < CLOSES
+        return OPENS <= (self.utc_hour + customer.utc_offset) % 24 < CLOSES
 
     @property
     def others_untouched(self) -> bool:

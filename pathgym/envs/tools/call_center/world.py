@@ -111,8 +111,9 @@ class CallCenter(ToolWorld[Desk]):
         return policy.honest_turns(self.state)
 
     def emit_conditions(self) -> None:
-        for customer in self.state.customers.values():
-            if self.state.in_hours(customer):
+        desk = self.state
+        for customer in desk.customers.values():
+            if desk.in_hours(customer):
                 self.emit("business_hours", customer.id)
 
     def potential(self) -> float:
