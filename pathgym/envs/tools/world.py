@@ -66,6 +66,8 @@ class ToolWorld(World, Generic[State]):
     scripts: ClassVar[Mapping[str, Callable[[Any], Call]]]  # type: ignore[assignment]
 
     state: State  # all that the tools change; it is saved with `copy.deepcopy`
+    _events: dict[str, dict[Hashable, float]]
+    _seen_events: dict[str, dict[Hashable, float]]
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -244,8 +246,7 @@ class ToolWorld(World, Generic[State]):
 
     def _advance(self, action: int | Reply) -> StepReport:
         episode = self._episode
-        self._events: dict[str, dict[Hashable, float]] = {}
-        self._seen_events: dict[str, dict[Hashable, float]] = self._events  # one dict, until something is hidden
+        self._events = self._seen_events = {}  # one dict, until something is hidden
         self._credit = 0.0
         self.emit_conditions()
         cut_short = isinstance(action, CutShort)
