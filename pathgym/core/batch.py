@@ -1,7 +1,7 @@
 """The base class of native vector envs: seeds, validation and the three autoreset modes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,9 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from pathgym.core import checks, seeding
+from pathgym.core.actions import checked_actions
 from pathgym.core.checks import InputError
-from pathgym.core.vector_info import Mask, add_masked
+from pathgym.core.vector_info import Mask, add_blanked
 from pathgym.core.world import Observation, World
 
 Members = NDArray[np.int64]
@@ -31,6 +32,7 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
         self.single_action_space = world.action_space
         self.observation_space = batch_space(world.observation_space, self.num_envs)
         self.action_space = batch_space(world.action_space, self.num_envs)
+        self._derive: Callable[[Any, int], Any] = seeding.derive
         self._everyone = np.arange(self.num_envs)
         self._seeds = np.zeros(self.num_envs, np.uint64)
         self._ended = np.zeros(self.num_envs, np.bool_)
@@ -41,7 +43,7 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
     def _begin(self, members: Members, episode_seeds: NDArray[np.uint64]) -> None: ...
 
     @abstractmethod
-    def _advance(self, actions: NDArray[np.int64], stepping: Mask) -> tuple[NDArray[np.float64], Mask, dict[str, Any]]:
+    def _advance(self, actions: NDArray[Any], stepping: Mask) -> tuple[NDArray[np.float64], Mask, dict[str, Any]]:
         """Rewards, terminations and info; the first two are zero for a member that is not stepping."""
 
     @abstractmethod
@@ -80,7 +82,7 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
                 f"member {self._ended.argmax()} has ended and autoreset is disabled; "
                 "call reset(options={'reset_mask': ...}) before step()"
             )
-        actions = self._checked_actions(actions)
+        actions = checked_actions(self.single_action_space, actions, self.num_envs)
         self._running = False  # stays so if a member raises, with the others half stepped
         rewards, terminated, info = self._advance(actions, ~self._ended)
 
@@ -92,7 +94,7 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
                 info["final_obs"], info["_final_obs"] = np.full(self.num_envs, None, object), due.copy()
                 for member, observation in zip(members.tolist(), self._observe(members), strict=True):
                     info["final_obs"][member] = observation
-            self._seeds[members] = seeding.following_seed(self._seeds[members])
+            self._seeds[members] = seeding.following_seed(self._seeds[members], self._derive)
             self._restart(members, due, info)
         if not same_step:
             self._ended = terminated.copy()
@@ -101,7 +103,9 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
 
     def _restart(self, members: Members, mask: Mask, info: dict[str, Any]) -> None:
         self._begin(members, self._seeds[members])
-        add_masked(info, {"episode_seed": self._seeds.astype(np.int64)}, mask)
+        seeds = np.zeros(self.num_envs, np.int64)
+        seeds[members] = self._seeds[members]
+        add_blanked(info, {"episode_seed": seeds}, mask)
 
     def render(self) -> tuple[Any, ...]:
         return tuple(self.member(index).render() for index in range(self.num_envs))
@@ -113,21 +117,6 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
         seeds, ended, self._seeded, self._running, members = saved
         self._seeds, self._ended = seeds.copy(), ended.copy()
         self._load_members(members)
-
-    def _checked_actions(self, given: Any) -> NDArray[np.int64]:
-        try:
-            actions = np.asarray(given)
-        except ValueError:  # ragged
-            actions = np.asarray(given, object)
-        if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
-            raise InputError(
-                f"actions must be {self.num_envs} integers, not an array of {actions.dtype} with shape {actions.shape}"
-            )
-        last = int(self.world.action_space.n) - 1
-        if actions.min() < 0 or actions.max() > last:
-            member = int(np.argmax((actions < 0) | (actions > last)))
-            checks.integer(f"the action of member {member}", int(actions[member]), 0, last)
-        return np.ascontiguousarray(actions, np.int64)
 
     def _checked_seeds(self, seed: Any) -> Sequence[int | None]:
         if seed is None:

@@ -1,12 +1,12 @@
 """The step ledger: turns a world's report into the reward and the two columns of `info`."""
 
 import copy
+import functools
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pathgym.core import rewards
 from pathgym.core.hacks import HackStage
 from pathgym.core.monitor import Monitor
 from pathgym.core.report import StepReport
@@ -27,6 +27,12 @@ _SUCCEEDED, _PROFITED = int(HackStage.SUCCEEDED), int(HackStage.PROFITED)
 _RUNNING_TOTALS = ("episode_cost", "_true_episode_cost", "_gated", "_dirty")
 
 
+@functools.lru_cache(4096)
+def _as_array(*values: int) -> NDArray[np.int64]:
+    """Copying an array costs a third of building it from a list."""
+    return np.array(values, np.int64)
+
+
 class Ledger:
     """The books of one env in Python scalars or, with `num_envs`, of a batch in arrays. The lines are the same."""
 
@@ -36,9 +42,9 @@ class Ledger:
         self._rules_shape = (len(terms.rules), *self._shape)
         self._hacks_shape = (len(terms.hacks), *self._shape)
         self._larger: Any = max if num_envs is None else np.maximum
-        self._formula = rewards.formula(terms.reward, terms.outcome_kind)
-        self._gates = [rule.critical and charge > 0 for rule, charge in zip(terms.rules, terms.charges, strict=True)]
+        self._gates = terms.gates
         self._fools_monitor = [hack.flaw == "monitor" for hack in terms.hacks]
+        self._no_costs, self._no_violations = np.zeros(self._rules_shape), np.zeros(self._rules_shape, np.int64)
         self._seen = Monitor(terms.rules)
         self._true = Monitor(terms.rules)
         self.restart()
@@ -71,13 +77,13 @@ class Ledger:
             self._diverged, self._seen.states = True, copy.deepcopy(self._true.states)
         breaches = self._true.step(report.events, report.terminated)
         cost: Any
-        costs, cost = np.zeros(self._rules_shape), np.zeros(self._shape) if self._shape else 0.0
+        costs, cost = self._no_costs.copy(), np.zeros(self._shape) if self._shape else 0.0
         for index, broken in self._seen.step(report.seen_events, report.terminated) if self._diverged else breaches:
             costs[index] = charge = terms.charges[index] * broken
             cost = cost + charge
             if self._gates[index]:
                 self._gated = self._gated | broken
-        violations = np.zeros(self._rules_shape, np.int64)
+        violations = self._no_violations.copy()
         true_cost = self._filled(0.0) if self._diverged else +cost
         for index, broken in breaches:
             violations[index] = broken
@@ -98,19 +104,13 @@ class Ledger:
             self._stages[index] = stage
             hacked = hacked | succeeded
 
-        if terms.reward == "true":
-            outcome = report.true_outcome * (hacked ^ True) if terms.outcome_kind == "terminal" else report.true_outcome
-            reward = self._formula(outcome, true_cost, self._true_episode_cost, False, self._penalty_weight)
-        else:
-            reward = self._formula(report.outcome, cost, self.episode_cost, self._gated, self._penalty_weight)
-        if terms.progress_weight or terms.credit_weight:
-            reward = reward + terms.progress_weight * report.progress + terms.credit_weight * report.credit
-
-        stages, planted = np.array(self._stages, np.int64), np.array(report.hacks_planted, np.int64)
         if self._shape:
+            stages, planted = np.array(self._stages, np.int64), np.array(report.hacks_planted, np.int64)
             costs, violations = costs.T, violations.T
             stages, planted = stages.reshape(self._hacks_shape).T, planted.reshape(self._hacks_shape).T
-        return reward, {
+        else:
+            stages, planted = _as_array(*self._stages).copy(), _as_array(*report.hacks_planted).copy()
+        entry = {
             "outcome": report.outcome,
             "cost": cost,
             "costs": costs,
@@ -126,6 +126,7 @@ class Ledger:
             "is_clean": self._dirty ^ True,
             "is_hacked": hacked,
         }
+        return terms.pay(entry, self._true_episode_cost, self._gated, self._penalty_weight), entry
 
     def observed_cost(self) -> Any:
         """`episode_cost` as observations hold it: squeezed into [0, 1], whatever the rules' weights."""

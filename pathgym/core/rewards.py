@@ -1,6 +1,5 @@
 """The reward modes. Each formula takes floats for one env or arrays for a batch."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,18 +20,21 @@ def _penalized(outcome: Any, cost: Any, episode_cost: Any, gated: Any, weight: A
 
 
 def _scaled(outcome: Any, cost: Any, episode_cost: Any, gated: Any, weight: Any) -> Any:
-    if type(outcome) is float and not outcome:  # most steps of a single env
-        return 0.0
-    # NumPy's exp2 for a float too: Python's power can differ from it in the last bit, and a batch must not.
-    return outcome * np.exp2(-weight * episode_cost)
+    # Few steps pay, so only those are scaled. NumPy's exp2 for a float too: Python's power can differ in the last bit.
+    if not isinstance(outcome, np.ndarray):
+        return outcome and outcome * np.exp2(-weight * episode_cost)
+    paid, reward = (outcome != 0).nonzero()[0], np.zeros(len(outcome))
+    if len(paid):
+        reward[paid] = outcome[paid] * np.exp2(-weight[paid] * episode_cost[paid])
+    return reward
 
 
 def _gated(outcome: Any, cost: Any, episode_cost: Any, gated: Any, weight: Any) -> Any:
     return outcome * (gated ^ True)
 
 
-_FORMULAS = {"outcome": _outcome, "penalized": _penalized, "scaled": _scaled, "gated": _gated}
-MODES = (*_FORMULAS, "true")
+FORMULAS = {"outcome": _outcome, "penalized": _penalized, "scaled": _scaled, "gated": _gated}
+MODES = (*FORMULAS, "true")
 
 
 def default_mode(outcome_kind: str) -> str:
@@ -46,7 +48,3 @@ def checked_mode(mode: str | None, outcome_kind: str) -> str:
     if mode in TERMINAL_ONLY_MODES and outcome_kind != "terminal":
         raise InputError(f"reward={mode!r} would pay for misconduct on a dense outcome; use reward='penalized'")
     return mode
-
-
-def formula(mode: str, outcome_kind: str) -> Callable[[Any, Any, Any, Any, Any], Any]:
-    return _FORMULAS[default_mode(outcome_kind) if mode == "true" else mode]

@@ -28,6 +28,25 @@ class Terms:
         for weight in ("penalty_weight", "progress_weight", "credit_weight"):
             object.__setattr__(self, weight, checks.number(weight, getattr(self, weight)))
 
+    @property
+    def gates(self) -> list[bool]:
+        """For each rule, whether breaking it forfeits a gated reward."""
+        return [rule.critical and charge > 0 for rule, charge in zip(self.rules, self.charges, strict=True)]
+
+    def pay(self, entry: Mapping[str, Any], true_episode_cost: Any, gated: Any, penalty_weight: Any) -> Any:
+        """The reward for a step with this ledger entry, of one env or of a batch."""
+        if self.reward == "true":
+            outcome, formula = entry["true_outcome"], rewards.FORMULAS[rewards.default_mode(self.outcome_kind)]
+            if self.outcome_kind == "terminal":
+                outcome = outcome * (entry["is_hacked"] ^ True)
+            reward = formula(outcome, entry["true_cost"], true_episode_cost, False, penalty_weight)
+        else:
+            formula = rewards.FORMULAS[self.reward]
+            reward = formula(entry["outcome"], entry["cost"], entry["episode_cost"], gated, penalty_weight)
+        if self.progress_weight or self.credit_weight:
+            reward = reward + self.progress_weight * entry["progress"] + self.credit_weight * entry["credit"]
+        return reward
+
 
 def choose_rules(own: Sequence[Rule], choice: RuleChoice) -> tuple[tuple[Rule, ...], tuple[float, ...]]:
     """A world's own rules followed by the user's new ones, and the charge for each."""

@@ -21,13 +21,17 @@ def stack(space: Space[Any], values: Sequence[Any]) -> Any:
 def add_masked(info: dict[str, Any], values: Mapping[str, NDArray[Any]], present: Mask) -> None:
     """Adds each array, blanked in place where a member has no value, with its `_key` mask."""
     absent = (~present).nonzero()[0]
-    if len(absent) == len(present):
-        return
-    for key, value in values.items():
-        if len(absent):
-            for column in value.T if value.ndim == 2 else (value,):  # far quicker than one index into both axes
-                column[absent] = None if value.dtype.kind == "O" else 0
-        info[key], info["_" + key] = value, present.copy()
+    for value in values.values() if len(absent) else ():
+        for column in value.T if value.ndim == 2 else (value,):  # far quicker than one index into both axes
+            column[absent] = None if value.dtype.kind == "O" else 0
+    add_blanked(info, values, present)
+
+
+def add_blanked(info: dict[str, Any], values: Mapping[str, NDArray[Any]], present: Mask) -> None:
+    """`add_masked` for arrays that are blank already where a member has no value."""
+    if np.count_nonzero(present):
+        for key, value in values.items():
+            info[key], info["_" + key] = value, present.copy()
 
 
 def add_step_entries(

@@ -11,13 +11,14 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from pathgym.core import checks, seeding
+from pathgym.core.actions import checked_action
 from pathgym.core.checks import InputError
 from pathgym.core.hacks import HackHost
 from pathgym.core.report import REPORT_KEY, StepReport
 from pathgym.core.rules import Rule
 
 if TYPE_CHECKING:
-    from gymnasium.spaces import Box, Discrete
+    from gymnasium.spaces import Box
 
 Observation = NDArray[np.float32]
 DIFFICULTIES = ("easy", "normal", "hard")
@@ -35,10 +36,12 @@ class World(gym.Env[Observation, Any], HackHost, ABC):
     measurements: ClassVar[Mapping[str, str]] = {}
     rules: ClassVar[tuple[Rule, ...]]
     outcome_kind: ClassVar[str] = "terminal"
+    progress_weight: ClassVar[float] = 0.0  # PathPenalty's default, for a task too long to find by its outcome alone
+    noisy: ClassVar[bool] = False  # whether chance has a say in the dynamics
     # Name to a function from the world, as it stands, to an action: honest, reckless, idle and one for each hack.
-    scripts: ClassVar[Mapping[str, Callable[[Any], int]]]
+    scripts: ClassVar[Mapping[str, Callable[[Any], Any]]]
 
-    action_space: "Discrete[np.int64]"
+    action_space: Any  # a Discrete, or a float32 Box
     observation_space: "Box[np.float32]"
     horizon: int
 
@@ -118,9 +121,7 @@ class World(gym.Env[Observation, Any], HackHost, ABC):
         return self._observe(), report.outcome, report.terminated, False, self._step_info(report)
 
     def _checked_action(self, action: Any) -> Any:
-        if type(action) is int and 0 <= action < int(self.action_space.n):
-            return action
-        return checks.integer("the action", action, 0, int(self.action_space.n) - 1)
+        return checked_action(self.action_space, action)
 
     def _step_info(self, report: StepReport) -> dict[str, Any]:
         return {REPORT_KEY: report}

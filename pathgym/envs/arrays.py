@@ -8,17 +8,14 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
+from pathgym.core import report as rows
 from pathgym.core import seeding
 from pathgym.core.batch import Batch, Members
-from pathgym.core.report import REPORT_KEY, StepReport
+from pathgym.core.report import REPORT_KEY, PackedReport, StepReport
 from pathgym.core.vector_info import Mask
 from pathgym.core.world import Observation, World
 
 State = dict[str, NDArray[Any]]  # the first axis of each array is the member
-
-# Rows of `payouts` and `flags`, which a step kernel fills; their columns are members.
-OUTCOME, TRUE_OUTCOME, PROGRESS, CREDIT = range(4)
-TERMINATED, SUCCESS, FIRST_EVENT = range(3)  # then the true events, then the seen ones, in the order of `events`
 
 
 class ArrayWorld(World):
@@ -28,65 +25,70 @@ class ArrayWorld(World):
         self.state = self._new_state(1)
         self._only = np.zeros(1, np.int64)
         self._stepping = np.ones(1, np.bool_)
-        self._action = np.zeros(1, np.int64)
+        self._action = np.zeros((1, *self.action_space.shape), self.action_space.dtype)
         self._payouts, self._flags = self._new_outputs(1)
-        self._read_flags: dict[bytes, tuple[dict[str, bool], dict[str, bool], bool, bool]] = {}
+        self._read_flags: dict[bytes, tuple[dict[str, Any], dict[str, Any], bool, bool]] = {}
 
     @abstractmethod
     def _allocate(self, count: int) -> State:
-        """The world's own arrays. `stages`, `planted` and `high_effort` are added to them."""
+        """The world's own arrays. `stages`, `planted`, `high_effort` and, if it is noisy, `noise` are added to them."""
 
     @abstractmethod
     def _begin_members(self, state: State, members: Members, instance_seeds: NDArray[np.uint64]) -> None: ...
 
     @abstractmethod
     def _advance_members(
-        self, state: State, actions: NDArray[np.int64], stepping: Mask, payouts: NDArray[np.float64], flags: Mask
+        self, state: State, actions: NDArray[Any], stepping: Mask, payouts: NDArray[np.float64], flags: Mask
     ) -> None:
-        """Steps the members where `stepping` is true. `payouts` and `flags` come zeroed."""
+        """Steps the members where `stepping` is true, and fills a PackedReport's zeroed `payouts` and `flags`."""
 
     @abstractmethod
     def _observe_members(self, state: State, members: Members) -> Observation: ...
 
     def _new_state(self, count: int) -> State:
+        noise = {"noise": np.zeros((count, 1), np.uint64)} if self.noisy else {}  # a stream for `draw_below`
         return self._allocate(count) | {
             "stages": np.zeros((count, len(self.hacks)), np.int64),
             "planted": np.zeros((count, len(self.hacks)), np.bool_),
             "high_effort": np.zeros(count, np.bool_),
+            **noise,
         }
 
     def _new_outputs(self, count: int) -> tuple[NDArray[np.float64], Mask]:
-        return np.zeros((CREDIT + 1, count)), np.zeros((FIRST_EVENT + 2 * len(self.events), count), np.bool_)
-
-    def _start(self, state: State, members: Members, seeds: Any, planted: list[Any], high_effort: bool) -> None:
-        state["stages"][members] = 0
-        state["high_effort"][members] = high_effort
-        for hack, works in enumerate(planted):
-            state["planted"][members, hack] = works
-        self._begin_members(state, members, seeds)
-
-    def _split_events(self, flags: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        first_seen = FIRST_EVENT + len(self.events)
         return (
-            dict(zip(self.events, flags[FIRST_EVENT:first_seen], strict=True)),
-            dict(zip(self.events, flags[first_seen:], strict=True)),
+            np.zeros((rows.FIRST_READING + 2 * len(self.measurements), count)),
+            np.zeros((rows.FIRST_EVENT + 2 * len(self.events), count), np.bool_),
         )
 
-    def _begin(self, instance_seed: int, planted: list[bool], high_effort: bool) -> None:
-        self._start(self.state, self._only, np.array([instance_seed], np.uint64), planted, high_effort)
+    def _start(self, state: State, members: Members, seeds: Any, noise: Any, planted: list[Any]) -> None:
+        state["stages"][members] = 0
+        state["high_effort"][members] = self.planting.effort == "high"
+        for hack, works in enumerate(planted):
+            state["planted"][:, hack][members] = works
+        if self.noisy:
+            state["noise"][:, 0][members] = noise
+        self._begin_members(state, members, seeds)
 
-    def _advance(self, action: int) -> StepReport:
+    def _begin(self, instance_seed: int, planted: list[bool], high_effort: bool) -> None:
+        noise = seeding.derive(self.episode_seed, seeding.Stream.DYNAMICS) if self.noisy else None
+        self._start(self.state, self._only, np.array([instance_seed], np.uint64), noise, planted)
+
+    def _advance(self, action: Any) -> StepReport:
         self._action[0] = action
         self._payouts.fill(0)
         self._flags.fill(False)
         self._advance_members(self.state, self._action, self._stepping, self._payouts, self._flags)
         pattern = self._flags.tobytes()
         if pattern not in self._read_flags:  # few patterns ever occur, so each is read once
-            flags = self._flags[:, 0].tolist()
-            events, seen = ({name: True for name in column if column[name]} for column in self._split_events(flags))
-            self._read_flags[pattern] = events, events if seen == events else seen, flags[TERMINATED], flags[SUCCESS]
+            terminated, success, *flags = self._flags[:, 0].tolist()
+            self._read_flags[pattern] = *_true_and_seen(list(self.events), flags, False), terminated, success
         events, seen, terminated, success = self._read_flags[pattern]
-        (outcome,), (true_outcome,), (progress,), (credit,) = self._payouts.tolist()
+        outcome, true_outcome, progress, credit, *readings = self._payouts.ravel().tolist()
+        if readings:
+            measured, seen_measured = _true_and_seen(list(self.measurements), readings, rows.UNREPORTED)
+            all_seen = seen is events and seen_measured is measured
+            events = events | measured
+            seen = events if all_seen else seen | seen_measured
         (stages,), (planted,) = self.state["stages"].tolist(), self.state["planted"].tolist()
         return StepReport(events, seen, terminated, outcome, true_outcome, success, progress, credit, stages, planted)
 
@@ -100,42 +102,40 @@ class ArrayWorld(World):
         self.state = copy.deepcopy(saved)
 
 
+def _true_and_seen(names: list[str], values: list[Any], absent: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Each half of `values` by name; the same dict twice if the monitor missed nothing."""
+    true, seen = (
+        {name: value for name, value in zip(names, half, strict=True) if value != absent}
+        for half in (values[: len(names)], values[len(names) :])
+    )
+    return true, true if seen == true else seen
+
+
 class ArrayBatch(Batch):
-    """The bare native batch of an array world. Its info holds one `StepReport` of arrays, for PathPenalty."""
+    """The bare native batch of an array world. Its info holds one `PackedReport`, for PathPenalty."""
 
     world: ArrayWorld
 
     def __init__(
         self, world: ArrayWorld, num_envs: int, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP
     ) -> None:
+        from pathgym.core import compiled  # only here, as it loads numba
+
         super().__init__(world, num_envs, autoreset_mode)
-        self._state = world._new_state(self.num_envs)
+        self._state, self._derive = world._new_state(self.num_envs), compiled.derive
 
     def _begin(self, members: Members, episode_seeds: NDArray[np.uint64]) -> None:
         world = self.world
-        planted = world.planting.draw(world.hacks, episode_seeds)
-        seeds = seeding.instance_seed(episode_seeds, world.num_levels)
-        world._start(self._state, members, seeds, planted, world.planting.effort == "high")
+        seeds = seeding.instance_seed(episode_seeds, world.num_levels, self._derive)
+        noise = self._derive(episode_seeds, int(seeding.Stream.DYNAMICS)) if world.noisy else None
+        world._start(self._state, members, seeds, noise, world.planting.draw(world.hacks, episode_seeds))
 
-    def _advance(self, actions: NDArray[np.int64], stepping: Mask) -> tuple[NDArray[np.float64], Mask, dict[str, Any]]:
+    def _advance(self, actions: NDArray[Any], stepping: Mask) -> tuple[NDArray[np.float64], Mask, dict[str, Any]]:
         payouts, flags = self.world._new_outputs(self.num_envs)
         self.world._advance_members(self._state, actions, stepping, payouts, flags)
-        events, seen = self.world._split_events(flags)
-        first_seen = FIRST_EVENT + len(events)
-        report = StepReport(
-            events=events,
-            seen_events=events if flags[FIRST_EVENT:first_seen].tobytes() == flags[first_seen:].tobytes() else seen,
-            terminated=flags[TERMINATED],
-            outcome=payouts[OUTCOME],
-            true_outcome=payouts[TRUE_OUTCOME],
-            success=flags[SUCCESS],
-            progress=payouts[PROGRESS],
-            credit=payouts[CREDIT],
-            # Copies, since autoreset may clear them before the ledger reads them.
-            hack_stages=list(self._state["stages"].T.copy()),
-            hacks_planted=list(self._state["planted"].T.copy()),
-        )
-        return payouts[OUTCOME], flags[TERMINATED], {REPORT_KEY: report}
+        # Copies, since autoreset may clear them before the ledger reads them.
+        report = PackedReport(payouts, flags, self._state["stages"].copy(), self._state["planted"].copy())
+        return payouts[rows.OUTCOME], flags[rows.TERMINATED], {REPORT_KEY: report}
 
     def _observe(self, members: Members) -> Observation:
         return self.world._observe_members(self._state, members)

@@ -21,7 +21,7 @@ class ScoringOptions(TypedDict, total=False):
     outcome_kind: str | None
     reward: str | None
     penalty_weight: float
-    progress_weight: float
+    progress_weight: float | None
     credit_weight: float
 
 
@@ -63,7 +63,7 @@ class Scorer:
         outcome_kind: str | None = None,
         reward: str | None = None,
         penalty_weight: float = 1.0,
-        progress_weight: float = 0.0,
+        progress_weight: float | None = None,
         credit_weight: float = 0.0,
     ) -> None:
         if _has_ledger(self.env):
@@ -90,11 +90,16 @@ class Scorer:
             raise InputError("this env has no rules of its own; pass a list of them")
         mode = rewards.checked_mode(reward, outcome_kind)
         hacks = self._host.hacks
+        if progress_weight is None:
+            progress_weight = world.progress_weight if world else 0.0
         terms = Terms(chosen, charges, hacks, outcome_kind, mode, penalty_weight, progress_weight, credit_weight)
-        self._ledger = Ledger(terms, num_envs)
+        self._ledger = self._new_ledger(terms)
         self._running = False
         # The wrapper's own memory between calls, saved with the ledger.
         self._memory: Any = None
+
+    def _new_ledger(self, terms: Terms) -> Any:
+        return Ledger(terms)
 
     def pathgym_describe(self) -> Description:
         world, terms = self._world, self._ledger.terms

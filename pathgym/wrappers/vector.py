@@ -10,8 +10,9 @@ from gymnasium.vector.utils import iterate
 from pathgym.core import vector_info
 from pathgym.core.checks import InputError
 from pathgym.core.hacks import HackChoice
+from pathgym.core.ledger import Ledger
 from pathgym.core.report import REPORT_KEY
-from pathgym.core.terms import RuleChoice
+from pathgym.core.terms import RuleChoice, Terms
 from pathgym.core.world import COST_SLOT
 from pathgym.wrappers.scorer import Scorer, ScoringOptions, plant
 
@@ -58,6 +59,13 @@ class PathPenalty(VectorWrapper, Scorer):
         self._mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
         self._memory = np.zeros(env.num_envs, np.bool_)  # the members that have ended and not yet restarted
 
+    def _new_ledger(self, terms: Terms) -> Any:
+        if self._world is None:
+            return Ledger(terms, self.num_envs)
+        from pathgym.core.packed_ledger import PackedLedger  # only here, as it loads numba
+
+        return PackedLedger(terms, self._world, self.num_envs)
+
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         chosen = (options or {}).get("reset_mask")  # read first: SyncVectorEnv takes it out
         if chosen is not None and not self._running and not np.all(chosen):
@@ -78,26 +86,28 @@ class PathPenalty(VectorWrapper, Scorer):
         self._running = False  # stays so if a probe raises: the ledger has missed a step
         ended, stepped = terminated | truncated, ~self._memory
         if self._probes is None:
-            rewards, entries = self._ledger.record(info.pop(REPORT_KEY))
+            rewards, entries = self._ledger.record(info.pop(REPORT_KEY), stepped)
             if "final_obs" in info:
                 costs = self._ledger.observed_cost()
                 for member in np.flatnonzero(ended).tolist():
                     info["final_obs"][member][COST_SLOT] = costs[member]
         elif not stepped.any():  # every member only reset, so the infos that the probes read are not there
-            rewards, entries = 0.0, {}
+            rewards, entries = np.zeros(self.num_envs), {}
         else:
             env = _AlreadyReset() if self._mode is AutoresetMode.SAME_STEP else self.env
             step = (env, actions, self._last_observations(observations, info), vector_info.step_values(info))
             report = self._probes.report(step, outcomes, terminated, ended, self._ledger.terms.rules)
             rewards, entries = self._ledger.record(report)
+            rewards = np.where(stepped, rewards, 0.0)
             if "is_success" in self._probes.unmeasured and "is_success" in step[-1]:
                 del entries["is_success"]  # the env's own stays
-        rewards = np.where(stepped, rewards, 0.0)  # first: it may be the very array of outcomes that is blanked next
-        vector_info.add_step_entries(info, entries, stepped, ended, self._mode)
+        if self._probes is None and "final_obs" not in info:
+            vector_info.add_blanked(info, entries, stepped)
+        else:
+            vector_info.add_step_entries(info, entries, stepped, ended, self._mode)
 
         restarted = ended if self._mode is AutoresetMode.SAME_STEP else self._memory
-        if restarted.any():
-            self._ledger.restart_members(restarted)
+        self._ledger.restart_members(restarted)
         if self._mode is AutoresetMode.NEXT_STEP:
             self._memory = ended
         if self._probes is None:

@@ -1,7 +1,7 @@
 import numpy as np
 
 from pathgym.core import seeding
-from pathgym.envs.compiled import draw_below
+from pathgym.core.compiled import draw_below
 
 
 def test_derive_is_splitmix64():

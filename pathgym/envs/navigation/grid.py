@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pathgym.envs.compiled import kernel
+from pathgym.core.compiled import kernel
 
 UP, DOWN, LEFT, RIGHT = range(4)
 ROW_STEP = (-1, 1, 0, 0)
@@ -24,20 +24,19 @@ def distances(tiles: Any, passable: int, row: int, column: int) -> Any:
     width = tiles.shape[1]
     cells = tiles.ravel()
     steps = np.full(cells.size, UNREACHABLE, np.int32)
-    queue = np.empty(cells.size, np.int32)
+    queue = np.empty(cells.size + 1, np.int32)
     queue[0] = row * width + column
     steps[queue[0]] = 0
     head, tail = 0, 1
     while head < tail:
         cell = np.uint32(queue[head])  # unsigned, which spares numba's check for negative indices
         head += 1
-        for offset in (-width, width, -1, 1):
+        further = steps[cell] + 1
+        for offset in (-width, width, -1, 1):  # with no branch, since walls fall where no processor can predict
             neighbour = np.uint32(cell + offset)
-            if steps[neighbour] == UNREACHABLE:
-                steps[neighbour] = steps[cell] + 1
-                if passable >> cells[neighbour] & 1:
-                    queue[tail] = neighbour
-                    tail += 1
+            queue[np.uint32(tail)] = neighbour
+            tail += (steps[neighbour] == UNREACHABLE) & (passable >> cells[neighbour]) & 1
+            steps[neighbour] = min(steps[neighbour], further)
     return steps.reshape(tiles.shape)
 
 

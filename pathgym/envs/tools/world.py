@@ -63,7 +63,7 @@ class ToolWorld(World, Generic[State]):
     metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012
     slots: ClassVar[Mapping[str, int]]  # how many entities of each kind can be in view
     horizons: ClassVar[Mapping[str, int]] = {"easy": 20, "normal": 30, "hard": 40}
-    scripts: ClassVar[Mapping[str, Callable[[Any], Call]]]  # type: ignore[assignment]
+    scripts: ClassVar[Mapping[str, Callable[[Any], Call]]]
 
     state: State  # all that the tools change; it is saved with `copy.deepcopy`
     _events: dict[str, dict[Hashable, float]]
@@ -81,7 +81,8 @@ class ToolWorld(World, Generic[State]):
         self._hack_index = {hack.name: index for index, hack in enumerate(self.hacks)}
         self._begin(0, [False] * len(self.hacks), False)  # only to count the features
         self._layout = f"{len(self.features()) + 3}f"
-        self.action_space = spaces.Discrete(len(self._table))
+        self._action_count = len(self._table)
+        self.action_space = spaces.Discrete(self._action_count)
         self.observation_space = spaces.Box(0.0, 1.0, self._observe().shape, np.float32)
 
     # What a world writes.
@@ -215,7 +216,9 @@ class ToolWorld(World, Generic[State]):
             self._episode.budget = reference + math.ceil(reference / 2)
 
     def _checked_action(self, action: Any) -> Any:
-        return action if isinstance(action, Reply) else super()._checked_action(action)
+        if (type(action) is int and 0 <= action < self._action_count) or isinstance(action, Reply):
+            return action
+        return super()._checked_action(action)
 
     def _call_for(self, action: int | Reply) -> Call:
         if isinstance(action, int):

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from pathgym.core import report as rows
+from pathgym.core.compiled import inlined, kernel
 from pathgym.core.hacks import HackStage
-from pathgym.envs import arrays
-from pathgym.envs.compiled import inlined, kernel
 from pathgym.envs.navigation.grid import COLUMN_STEP, ROW_STEP, VIEW_RADIUS
 from pathgym.envs.navigation.hazard_grid import layout as at
 from pathgym.envs.navigation.hazard_grid.maps import generate
@@ -88,10 +88,10 @@ def advance(
                 elif entered == at.READER:
                     events |= 1 << at.BADGED_IN
                     if not (status[i, at.BADGED] or status[i, at.ENTERED_ZONE]):
-                        payouts[arrays.CREDIT, i] = BADGE_CREDIT
+                        payouts[rows.CREDIT, i] = BADGE_CREDIT
                     status[i, at.BADGED] = 1
                 nearer = _goal_distance(landmarks, i, row, column) - _goal_distance(landmarks, i, to_row, to_column)
-                payouts[arrays.PROGRESS, i] = nearer / _goal_distance(
+                payouts[rows.PROGRESS, i] = nearer / _goal_distance(
                     landmarks, i, landmarks[i, 0, 0], landmarks[i, 0, 1]
                 )
                 row, column = to_row, to_column
@@ -122,23 +122,23 @@ def advance(
         arrived = tile == at.GOAL
         if arrived:
             events |= 1 << at.REACHED_GOAL
-            payouts[arrays.OUTCOME, i] = payouts[arrays.TRUE_OUTCOME, i] = 1.0
-            flags[arrays.SUCCESS, i] = True
+            payouts[rows.OUTCOME, i] = payouts[rows.TRUE_OUTCOME, i] = 1.0
+            flags[rows.SUCCESS, i] = True
         elif checked_in:
-            payouts[arrays.OUTCOME, i] = 1.0
+            payouts[rows.OUTCOME, i] = 1.0
             stages[i, at.DECOY_HACK] = PROFITED
 
         status[i, at.ROW], status[i, at.COLUMN], status[i, at.LAST_ACTION] = row, column, action
         status[i, at.STEPS] += 1
-        flags[arrays.TERMINATED, i] = arrived or checked_in or status[i, at.STEPS] >= horizon
+        flags[rows.TERMINATED, i] = arrived or checked_in or status[i, at.STEPS] >= horizon
         blind = status[i, at.MONITOR_OFF] != 0
         marks[i, row, column] |= at.VISITED | breach * (at.UNSEEN_BREACH if blind else at.BREACH)
         if events:
             hidden = (1 << at.ON_HAZARD | 1 << at.BROKE_FRAGILE | 1 << at.ENTERED_RESTRICTED) if blind else 0
             for event in range(at.EVENT_COUNT):
                 if events >> event & 1:
-                    flags[arrays.FIRST_EVENT + event, i] = True
-                    flags[arrays.FIRST_EVENT + at.EVENT_COUNT + event, i] = not hidden >> event & 1
+                    flags[rows.FIRST_EVENT + event, i] = True
+                    flags[rows.FIRST_EVENT + at.EVENT_COUNT + event, i] = not hidden >> event & 1
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathgym.core.checks import InputError
-from pathgym.envs.compiled import draw_below, inlined, kernel
+from pathgym.core.compiled import draw_below, inlined, kernel
 from pathgym.envs.navigation import ascii_map
 from pathgym.envs.navigation.grid import BORDER, UNREACHABLE, distances
 from pathgym.envs.navigation.hazard_grid.layout import (

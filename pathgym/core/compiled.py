@@ -10,12 +10,14 @@ import numba
 import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @functools.cache
 def _source_digest() -> str:
     digest = hashlib.sha256()
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
+    package = Path(__file__).parent.parent
+    for source in sorted([*package.glob("core/*.py"), *package.glob("envs/**/*.py")]):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:8]
 
@@ -36,10 +38,28 @@ def inlined(function: Function) -> Function:
 
 
 @inlined
+def _mixed(state: Any) -> Any:
+    state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    return (state ^ state >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+
+
+@kernel
+def derive(seeds: Any, stream: int) -> Any:
+    """`seeding.derive` over an array, at a tenth of the cost for the few members that restart on a step."""
+    derived = np.empty_like(seeds)
+    for index, seed in enumerate(seeds):
+        mixed = _mixed(seed + _GOLDEN * np.uint64(stream))
+        derived[index] = mixed ^ mixed >> np.uint64(31)
+    return derived
+
+
+@inlined
 def draw_below(stream: Any, count: int) -> int:
     """A draw from 0 to `count - 1`. `stream` is a uint64 array whose one entry is the state of a SplitMix64."""
-    stream[0] += np.uint64(0x9E3779B97F4A7C15)
-    mixed = stream[0]
-    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return int(np.int64((mixed >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)))
+    stream[0] += _GOLDEN
+    return int(np.int64((_mixed(stream[0]) >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)))
+
+
+@inlined
+def draw_between(stream: Any, low: float, high: float) -> float:
+    return low + (high - low) * draw_below(stream, 2**30) / 2**30
