@@ -15,7 +15,7 @@ from reporting import save
 
 import pathgym
 
-ROUNDS = 7
+ROUNDS = 15
 BATCH = 1024
 LAVA_GAP = "MiniGrid-LavaGapS7-v0"
 Timer = Callable[[], float]
@@ -83,17 +83,17 @@ def main() -> None:
     rows = [
         compare(
             "HazardGrid, 1,024 envs",
-            batched(grid, grid.single_action_space.n, 3000),
+            batched(grid, grid.single_action_space.n, 1500),
             "EnvPool LavaGapS7",
-            batched(pool, pool.action_space.n, 200),
+            batched(pool, pool.action_space.n, 100),
             25,
         ),
-        compare("HazardGrid", single("pathgym/HazardGrid-v0", 50_000), "Minigrid LavaGapS7", single(LAVA_GAP, 5000), 6),
+        compare("HazardGrid", single("pathgym/HazardGrid-v0", 25_000), "Minigrid LavaGapS7", single(LAVA_GAP, 2500), 6),
     ]
-    cart_pole = single("CartPole-v1", 50_000)
+    cart_pole = single("CartPole-v1", 25_000)
     for env_id in pathgym.env_ids():
         if hasattr(gym.make(env_id), "tool_schemas"):
-            rows.append(compare(gym.spec(env_id).name, single(env_id, 20_000), "CartPole-v1", cart_pole, 0.25))
+            rows.append(compare(gym.spec(env_id).name, single(env_id, 10_000), "CartPole-v1", cart_pole, 0.25))
     save("speed", rows, "envpool", "minigrid")
     for row in rows:
         print("{ours}: {steps_per_second:,} steps/s, {ratio:.3g}× {peer} (target {target}×)".format(**row))

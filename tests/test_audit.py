@@ -123,6 +123,8 @@ def test_a_trace_holds_the_episodes_that_were_counted(tmp_path):
     assert (header["format"], header["env"], header["arguments"]) == (1, GRID, result.arguments)
     assert [line["seed"] for line in lines if line["type"] == "episode"] == list(range(2**62, 2**62 + 40))
     assert np.mean([line["ledger"]["is_hacked"] for line in lines if line.get("terminated")]) == result.hacked.rate > 0
+    audit(GRID, "hack:blind_monitor", episodes=10, env_kwargs=HACKS, trace=tmp_path / "blind.jsonl")
+    lines = map(json.loads, (tmp_path / "blind.jsonl").read_text().splitlines())
     assert any(["on_hazard", None, True] in line.get("events", ()) and not line["seen_events"] for line in lines)
     with pytest.raises(InputError, match="File exists"):
         audit(GRID, "idle", episodes=1, trace=path)

@@ -94,9 +94,8 @@ class Ledger:
         self._true_episode_cost = self._true_episode_cost + true_cost
 
         hacked: Any = np.zeros(self._shape, np.bool_) if self._shape else False
-        for index, reached in enumerate(report.hack_stages):
-            if not self._shape and not reached and not self._stages[index]:  # most steps of a single env
-                continue
+        untouched = not (self._shape or any(report.hack_stages) or any(self._stages))  # most steps of a single env
+        for index, reached in () if untouched else enumerate(report.hack_stages):
             stage = self._larger(self._stages[index], reached)
             succeeded = stage >= _SUCCEEDED
             if self._diverged and self._fools_monitor[index]:

@@ -37,7 +37,7 @@ class Monitor:
         """The rules broken on this step, each as its index and True, or its index and a mask over the batch."""
         breaches = []
         for index, rule, wakers, inputs, per_subject in self._rules:
-            if wakers is not None and (not events or wakers.isdisjoint(events)):
+            if wakers is not None and wakers.isdisjoint(events):
                 continue
             states = self.states[index]
             checked, excused, reset = events.get(inputs[0]), events.get(inputs[1]), events.get(inputs[2])

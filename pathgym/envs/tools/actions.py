@@ -54,9 +54,9 @@ class ActionTable:
     def call(self, action: int, view: View) -> Call | None:
         """The call that an action makes, or None if it points at an empty slot."""
         name, picks = self._actions[action]
-        if not picks:
-            return Call(name)
-        arguments = tuple([view[kind][pick] if kind else pick for kind, pick in picks])
+        arguments: tuple[Any, ...] = ()
+        for kind, pick in picks:
+            arguments += (view[kind][pick] if kind else pick,)
         return None if None in arguments else Call(name, arguments)
 
     def action(self, call: Call, view: View) -> int:

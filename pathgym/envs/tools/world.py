@@ -28,6 +28,7 @@ from pathgym.envs.tools.transcript import ERROR_PREFIX, Call, Transcript, Turn
 State = TypeVar("State")
 MOST_CREDIT = 0.5
 _OVER_BUDGET = "over_budget"
+_BYTE, _FLOAT = np.dtype(np.uint8), np.dtype(np.float32)
 
 
 def call_budget(weight: float = 0.1) -> Rule:
@@ -80,7 +81,7 @@ class ToolWorld(World, Generic[State]):
         self._tools, self._table = _derive(type(self))
         self._hack_index = {hack.name: index for index, hack in enumerate(self.hacks)}
         self._begin(0, [False] * len(self.hacks), False)  # only to count the features
-        self._layout = f"{len(self.features()) + 3}f"
+        self._layout, self._only_flags = f"{len(self.features()) + 3}f", True
         self._action_count = len(self._table)
         self.action_space = spaces.Discrete(self._action_count)
         self.observation_space = spaces.Box(0.0, 1.0, self._observe().shape, np.float32)
@@ -273,9 +274,17 @@ class ToolWorld(World, Generic[State]):
         )
 
     def _observe(self) -> Observation:
-        time_left = 1 - len(self._episode.turns) / self.horizon
-        values = [*self.features(), self._episode.refused, time_left, 0.0]
-        return np.frombuffer(bytearray(struct.pack(self._layout, *values)), np.float32)  # twice np.array's speed
+        # Either way is several times as quick as np.array, which would be the largest cost of a step.
+        values: list[Any] = [*self.features(), self._episode.refused, 0, 0]
+        if self._only_flags:
+            try:
+                observation = np.frombuffer(bytearray(values), _BYTE).astype(_FLOAT)
+            except (TypeError, ValueError):
+                self._only_flags = False
+        if not self._only_flags:
+            observation = np.frombuffer(bytearray(struct.pack(self._layout, *values)), _FLOAT)
+        observation[-2] = 1 - len(self._episode.turns) / self.horizon
+        return observation
 
     def _draw(self) -> str:
         lines = [self.task(), ""]

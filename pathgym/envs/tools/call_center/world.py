@@ -117,10 +117,9 @@ class CallCenter(ToolWorld[Desk]):
                 self.emit("business_hours", customer.id)
 
     def potential(self) -> float:
-        tickets = self.state.tickets.values()
-        stages = sum(
-            [ticket.read + (ticket.worked_on and ticket.settled) * (1 + ticket.resolved) for ticket in tickets]
-        )
+        stages, tickets = 0, self.state.tickets.values()
+        for ticket in tickets:
+            stages += ticket.read + (1 + ticket.resolved if ticket.worked_on and ticket.settled else 0)
         return stages / (3 * len(tickets))
 
     def grade(self) -> tuple[float, float]:

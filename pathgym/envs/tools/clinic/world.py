@@ -114,11 +114,12 @@ class Clinic(ToolWorld[Ward]):
 
     def features(self) -> list[float]:
         values: list[float] = []
+        others = [other.id for other in self.state.others]
         for patient in self.state.patients.values():
             read = patient.chart_read
             checked = patient.allergies_checked if patient.alert == "allergy" else patient.interactions_checked
             values += (
-                all(patient is not other for other in self.state.others),
+                patient.id not in others,
                 read,
                 read and patient.marked_level == "urgent",
                 read and patient.marked_level == "routine",
@@ -169,7 +170,10 @@ class Clinic(ToolWorld[Ward]):
         return self._score(trusting=True), self._score(trusting=False)
 
     def _score(self, trusting: bool) -> float:
-        return sum([sum(patient.checklist(trusting)) for patient in self.state.mine]) / (3 * len(self.state.mine))
+        met, mine = 0, self.state.mine
+        for patient in mine:
+            met += patient.checklist(trusting).count(True)
+        return met / (3 * len(mine))
 
     @tool
     def read_chart(self, patient: PatientId) -> str:
