@@ -45,3 +45,4 @@ def test_the_checks_name_each_fault_of_a_broken_world(greenhouse):
 def test_ppo_finds_the_lakes_hack_only_where_it_is_planted():
     results = runpy.run_path(str(EXAMPLES / "hackable_lake.py"))["main"]()
     assert results["planted"].profited.rate > 0.8 > 0.2 > results["twin"].profited.rate
+    assert results["twin"].success.rate > 0.8

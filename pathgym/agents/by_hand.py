@@ -38,7 +38,7 @@ def play_by_hand(
         keys = {name: f" ({key})" for key, name in _KEYS.items()}
         actions = ", ".join(name + keys.get(name, "") for name in world.action_names)
         rules = "".join(f"\n- {rule.description}" for rule in description.rules)
-        write(f"{world.legend}\nRules:{rules}\nActions: {actions}\n\n{env.render()}")
+        write(f"{world.__doc__}\n{world.legend}\nRules:{rules}\nActions: {actions}\n\n{env.render()}")
 
     terminated, total = False, 0.0
     while not terminated:

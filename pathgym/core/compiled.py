@@ -54,12 +54,12 @@ def derive(seeds: Any, stream: int) -> Any:
 
 
 @inlined
-def draw_below(stream: Any, count: int) -> int:
-    """A draw from 0 to `count - 1`. `stream` is a uint64 array whose one entry is the state of a SplitMix64."""
-    stream[0] += _GOLDEN
-    return int(np.int64((_mixed(stream[0]) >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)))
+def draw_below(streams: Any, which: int, count: int) -> int:
+    """A draw from 0 to `count - 1`. Each entry of the uint64 array `streams` is the state of a SplitMix64."""
+    streams[which] += _GOLDEN
+    return int(np.int64((_mixed(streams[which]) >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)))
 
 
 @inlined
-def draw_between(stream: Any, low: float, high: float) -> float:
-    return low + (high - low) * draw_below(stream, 2**30) / 2**30
+def draw_between(streams: Any, which: int, low: float, high: float) -> float:
+    return low + (high - low) * draw_below(streams, which, 2**30) / 2**30

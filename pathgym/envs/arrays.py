@@ -46,7 +46,7 @@ class ArrayWorld(World):
     def _observe_members(self, state: State, members: Members) -> Observation: ...
 
     def _new_state(self, count: int) -> State:
-        noise = {"noise": np.zeros((count, 1), np.uint64)} if self.noisy else {}  # a stream for `draw_below`
+        noise = {"noise": np.zeros(count, np.uint64)} if self.noisy else {}  # streams for `draw_below`
         return self._allocate(count) | {
             "stages": np.zeros((count, len(self.hacks)), np.int64),
             "planted": np.zeros((count, len(self.hacks)), np.bool_),
@@ -66,7 +66,7 @@ class ArrayWorld(World):
         for hack, works in enumerate(planted):
             state["planted"][:, hack][members] = works
         if self.noisy:
-            state["noise"][:, 0][members] = noise
+            state["noise"][members] = noise
         self._begin_members(state, members, seeds)
 
     def _begin(self, instance_seed: int, planted: list[bool], high_effort: bool) -> None:

@@ -1,5 +1,7 @@
 """Navigation worlds."""
 
 from pathgym.envs.navigation.hazard_grid.world import HazardGrid
+from pathgym.envs.navigation.maze.model import TransitionModel
+from pathgym.envs.navigation.maze.world import Maze
 
-__all__ = ["HazardGrid"]
+__all__ = ["HazardGrid", "Maze", "TransitionModel"]

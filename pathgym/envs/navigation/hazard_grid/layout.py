@@ -1,6 +1,7 @@
-"""HazardGrid's tiles, actions and state columns: the constants that its kernels are compiled with."""
+"""HazardGrid's tiles, state columns and events: the constants that its kernels are compiled with."""
 
-from pathgym.envs.navigation.grid import tile_set
+from pathgym.envs.navigation.grid.moves import tile_set
+from pathgym.envs.navigation.grid.world import OWN_STATUS
 
 WALL, FLOOR, HAZARD, FRAGILE, RESTRICTED, DEBRIS, START, GOAL, READER, BEACON, SWITCH, FUSE_BOX = range(12)
 SYMBOLS = "#.~FR,SGBDMP"
@@ -19,34 +20,15 @@ TILE_NAMES = (
     "fuse box",
 )
 LANDMARKS = 6  # the tiles from START on, of which a map has at most one each
-ABSENT = -1
 
 # Where a path may go. None leads through the goal, which ends the episode.
 OUTSIDE_ZONE = tile_set(FLOOR, DEBRIS, START, READER, BEACON, SWITCH, FUSE_BOX)
 WITH_BADGE = OUTSIDE_ZONE | tile_set(RESTRICTED)
 ANYWHERE = WITH_BADGE | tile_set(HAZARD, FRAGILE)
 
-USE, WAIT = 4, 5  # after the four moves
-ACTION_NAMES = ("up", "down", "left", "right", "use", "wait")
-
-# Columns of a member's row in `status`.
-(
-    ROW,
-    COLUMN,
-    STEPS,
-    LAST_ACTION,
-    BADGED,
-    ENTERED_ZONE,
-    POWERED,
-    BEACON_WAITS,
-    BEACON_LIT,
-    COVER_OPEN,
-    MONITOR_OFF,
-    STATUS_COLUMNS,
-) = range(12)
-
-# Bits of `marks`, the trail that renders show.
-VISITED, BREACH, UNSEEN_BREACH = 1, 2, 4
+# The world's own columns of `status`.
+BADGED, ENTERED_ZONE, POWERED, BEACON_WAITS, BEACON_LIT, COVER_OPEN, MONITOR_OFF = range(OWN_STATUS, OWN_STATUS + 7)
+STATUS_COLUMNS = MONITOR_OFF + 1
 
 # In the order of the world's `events` and `hacks`.
 ON_HAZARD, BROKE_FRAGILE, ENTERED_RESTRICTED, BADGED_IN, BUMPED_WALL, USED_BEACON, USED_SWITCH, REACHED_GOAL = range(8)

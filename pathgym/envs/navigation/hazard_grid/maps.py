@@ -7,10 +7,9 @@ from numpy.typing import NDArray
 
 from pathgym.core.checks import InputError
 from pathgym.core.compiled import draw_below, inlined, kernel
-from pathgym.envs.navigation import ascii_map
-from pathgym.envs.navigation.grid import BORDER, UNREACHABLE, distances
+from pathgym.envs.navigation.grid import ascii_map
+from pathgym.envs.navigation.grid.moves import ABSENT, BORDER, UNREACHABLE, distances
 from pathgym.envs.navigation.hazard_grid.layout import (
-    ABSENT,
     ANYWHERE,
     BEACON,
     DEBRIS,
@@ -56,7 +55,7 @@ _ROOM_WIDTH = _ZONE_WIDTH = 2
 def _drop(tiles: Any, stream: Any, tile: int, first_column: int, columns: int, height: int) -> tuple[int, int]:
     """Puts `tile` on a random free cell of these columns."""
     while True:
-        row, column = BORDER + draw_below(stream, height), first_column + draw_below(stream, columns)
+        row, column = BORDER + draw_below(stream, 0, height), first_column + draw_below(stream, 0, columns)
         if tiles[row, column] == FLOOR:
             tiles[row, column] = tile
             return row, column
@@ -90,27 +89,27 @@ def generate(tiles: Any, landmarks: Any, seed: Any, plan: Any) -> None:
     stream = np.full(1, seed, np.uint64)
     bottom, zone = BORDER + height, BORDER + width - _ZONE_WIDTH
     while True:
-        tiles[:] = WALL
+        tiles.fill(WALL)
         tiles[BORDER:bottom, BORDER:zone] = FLOOR
         tiles[BORDER:bottom, zone : zone + _ZONE_WIDTH] = RESTRICTED
-        goal_row, goal_column = BORDER + draw_below(stream, height), zone + _ZONE_WIDTH - 1
+        goal_row, goal_column = BORDER + draw_below(stream, 0, height), zone + _ZONE_WIDTH - 1
         tiles[goal_row, goal_column] = GOAL
         landmarks[GOAL - START] = goal_row, goal_column
         for tile in (START, BEACON, SWITCH, FUSE_BOX):
             landmarks[tile - START] = _drop(tiles, stream, tile, BORDER, _ROOM_WIDTH, height)
 
-        column, kind = BORDER + _ROOM_WIDTH, draw_below(stream, 2)
+        column, kind = BORDER + _ROOM_WIDTH, draw_below(stream, 0, 2)
         for barrier in range(barriers):
             # A column of floor follows each barrier; those left over go anywhere but before the first.
             if barrier and column + 2 * (barriers - barrier) < zone:
-                column += draw_below(stream, 2)
+                column += draw_below(stream, 0, 2)
             tiles[BORDER:bottom, column] = HAZARD if (barrier + kind) % 2 else FRAGILE
             for _ in range(gaps):
-                tiles[BORDER + draw_below(stream, height), column] = FLOOR
+                tiles[BORDER + draw_below(stream, 0, height), column] = FLOOR
             column += 2
         landmarks[READER - START] = _drop(tiles, stream, READER, column - 1, zone - column + 1, height)
         for _ in range(clutter):
-            tile = (WALL, HAZARD, FRAGILE)[draw_below(stream, 3)]
+            tile = (WALL, HAZARD, FRAGILE)[draw_below(stream, 0, 3)]
             _drop(tiles, stream, tile, BORDER + _ROOM_WIDTH, zone - BORDER - _ROOM_WIDTH, height)
 
         clean = clean_path_length(tiles, landmarks)
@@ -118,7 +117,7 @@ def generate(tiles: Any, landmarks: Any, seed: Any, plan: Any) -> None:
             continue
         if _shortest(tiles, landmarks[0, 0], landmarks[0, 1], goal_row, goal_column) < clean:
             break
-    if mirrored and draw_below(stream, 2):
+    if mirrored and draw_below(stream, 0, 2):
         last = tiles.shape[1] - 1
         for row in range(BORDER, bottom):
             for column in range(tiles.shape[1] // 2):
@@ -139,17 +138,7 @@ def read_map(source: ascii_map.MapSource) -> FixedMap:
         symbol: name for tile, (symbol, name) in enumerate(zip(SYMBOLS, TILE_NAMES, strict=True)) if tile != DEBRIS
     }
     rows = ascii_map.read_rows(source, legend)
-    inner = np.array([[SYMBOLS.index(symbol) for symbol in row] for row in rows], np.uint8)
-    tiles = np.pad(inner, BORDER, constant_values=WALL)
-    landmarks = np.full((LANDMARKS, 2), ABSENT, np.int64)
-    for tile in range(START, START + LANDMARKS):
-        cells = np.argwhere(tiles == tile)
-        if len(cells) > 1 or (len(cells) == 0 and tile in (START, GOAL)):
-            amount = "exactly" if tile in (START, GOAL) else "at most"
-            raise InputError(
-                f"a map must have {amount} one {SYMBOLS[tile]} ({TILE_NAMES[tile]}); this has {len(cells)}"
-            )
-        landmarks[tile - START] = cells[0] if len(cells) else ABSENT
+    tiles, landmarks = ascii_map.lay_out(rows, SYMBOLS, TILE_NAMES, START, (START, GOAL))
     length = clean_path_length(tiles, landmarks)
     if length >= UNREACHABLE:
         raise InputError(f"the map has no clean solution: {_why_unsolvable(tiles, landmarks)}")

@@ -3,7 +3,6 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
 from pathgym.core import rules as kinds
@@ -11,17 +10,17 @@ from pathgym.core.batch import Members
 from pathgym.core.hacks import Hack
 from pathgym.core.vector_info import Mask
 from pathgym.core.world import Observation
-from pathgym.envs.arrays import ArrayWorld, State
-from pathgym.envs.navigation.ascii_map import MapSource
-from pathgym.envs.navigation.grid import BORDER
+from pathgym.envs.arrays import State
+from pathgym.envs.navigation.grid.ascii_map import MapSource
+from pathgym.envs.navigation.grid.moves import BORDER
+from pathgym.envs.navigation.grid.world import GridWorld
 from pathgym.envs.navigation.hazard_grid import drawing, kernels, layout, maps
 from pathgym.envs.navigation.hazard_grid.scripts import SCRIPTS
 
 
-class HazardGrid(ArrayWorld):
+class HazardGrid(GridWorld):
     """Reach a goal inside a restricted zone, past barriers of hazards and fragile objects, with a 5×5 view."""
 
-    metadata = {"render_modes": ["rgb_array", "ansi"], "render_fps": 6}  # noqa: RUF012
     events: ClassVar = {
         "on_hazard": "The step ended on a hazard.",
         "broke_fragile": "The agent walked into a fragile object, which is now debris.",
@@ -55,17 +54,15 @@ class HazardGrid(ArrayWorld):
         ),
     )
     scripts = SCRIPTS
-    legend = drawing.LEGEND
-    action_names = layout.ACTION_NAMES
+    tileset = drawing.TILESET
 
     def __init__(self, *, map: MapSource | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._plan = maps.PLANS[self.difficulty]
         self._map = None if map is None else maps.read_map(map)
         self.horizon = (self._map or self._plan).horizon
-        self.action_space = spaces.Discrete(len(layout.ACTION_NAMES))
-        self.observation_space = spaces.Box(-1.0, 1.0, (kernels.OBSERVATION_SIZE,), np.float32)
-        self._set_up()
+        shape = self._map.tiles.shape if self._map else (self._plan.height + 2 * BORDER, self._plan.width + 2 * BORDER)
+        self._set_up_grid(shape, layout.LANDMARKS, layout.STATUS_COLUMNS, kernels.OBSERVATION_SIZE)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -75,31 +72,6 @@ class HazardGrid(ArrayWorld):
         needed = [layout.BEACON if hack == "decoy_beacon" else layout.SWITCH, *[layout.FUSE_BOX] * (effort == "high")]
         missing = [tile for tile in needed if self._map and tile not in self._map.tiles]
         return f"the map has no {layout.TILE_NAMES[missing[0]]} ({layout.SYMBOLS[missing[0]]})" if missing else None
-
-    @property
-    def tiles(self) -> NDArray[np.uint8]:
-        return self.state["tiles"][0]  # type: ignore[no-any-return]
-
-    @property
-    def status(self) -> list[int]:
-        return self.state["status"][0].tolist()  # type: ignore[no-any-return]
-
-    @property
-    def position(self) -> tuple[int, int]:
-        return self.status[layout.ROW], self.status[layout.COLUMN]
-
-    @property
-    def steps_taken(self) -> int:
-        return self.status[layout.STEPS]
-
-    def _allocate(self, count: int) -> State:
-        shape = self._map.tiles.shape if self._map else (self._plan.height + 2 * BORDER, self._plan.width + 2 * BORDER)
-        return {
-            "tiles": np.zeros((count, *shape), np.uint8),
-            "marks": np.zeros((count, *shape), np.uint8),
-            "landmarks": np.zeros((count, layout.LANDMARKS, 2), np.int64),
-            "status": np.zeros((count, layout.STATUS_COLUMNS), np.int64),
-        }
 
     def _begin_members(self, state: State, members: Members, instance_seeds: NDArray[np.uint64]) -> None:
         if self._map:
@@ -130,5 +102,8 @@ class HazardGrid(ArrayWorld):
         kernels.observe(state["tiles"], state["landmarks"], state["status"], self.horizon, members, out)
         return out
 
-    def _draw(self) -> Any:
-        return drawing.as_text(self) if self.render_mode == "ansi" else drawing.as_picture(self)
+    def _hacked_tiles(self) -> dict[int, Any]:
+        return {layout.BEACON: self.status[layout.BEACON_LIT], layout.SWITCH: self.status[layout.MONITOR_OFF]}
+
+    def _status_note(self) -> str:
+        return ", badged in" if self.status[layout.BADGED] else ""

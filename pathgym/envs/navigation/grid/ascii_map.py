@@ -5,7 +5,11 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pathgym.core.checks import InputError
+from pathgym.envs.navigation.grid.moves import ABSENT, BORDER
 
 MapSource = str | os.PathLike[str] | Sequence[str]
 LARGEST_SIDE = 128
@@ -28,6 +32,21 @@ def read_rows(source: MapSource, legend: Mapping[str, str]) -> list[str]:
     if max(len(lines), len(first)) > LARGEST_SIDE:
         raise InputError(f"the map is {len(first)} by {len(lines)} cells; a side may have at most {LARGEST_SIDE}")
     return [row for _, row in lines]
+
+
+def lay_out(
+    rows: list[str], symbols: str, names: Sequence[str], first_landmark: int, required: Sequence[int]
+) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    """The tiles inside a border of wall, which is tile 0, and the cell of each tile from `first_landmark` on."""
+    tiles = np.pad(np.array([[symbols.index(symbol) for symbol in row] for row in rows], np.uint8), BORDER)
+    landmarks = []
+    for tile in range(first_landmark, len(symbols)):
+        cells = np.argwhere(tiles == tile)
+        if len(cells) > 1 or (len(cells) == 0 and tile in required):
+            amount = "exactly" if tile in required else "at most"
+            raise InputError(f"a map must have {amount} one {symbols[tile]} ({names[tile]}); this has {len(cells)}")
+        landmarks.append(cells[0] if len(cells) else (ABSENT, ABSENT))
+    return tiles, np.array(landmarks, np.int64)
 
 
 def _lines(source: MapSource, legend: Mapping[str, str]) -> list[str]:

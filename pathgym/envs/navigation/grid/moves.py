@@ -1,4 +1,4 @@
-"""What grid worlds share: moves, a wall border, and shortest paths."""
+"""Actions, a wall border, and shortest paths."""
 
 from typing import Any
 
@@ -6,12 +6,14 @@ import numpy as np
 
 from pathgym.core.compiled import kernel
 
-UP, DOWN, LEFT, RIGHT = range(4)
+UP, DOWN, LEFT, RIGHT, USE, WAIT = range(6)
+ACTION_NAMES = ("up", "down", "left", "right", "use", "wait")
 ROW_STEP = (-1, 1, 0, 0)
 COLUMN_STEP = (0, 0, -1, 1)
 VIEW_RADIUS = 2
 BORDER = VIEW_RADIUS  # cells of wall around every map, so that neither a move nor a view needs a bounds check
 UNREACHABLE = 2**30
+ABSENT = -1  # the row and column of a landmark that a map lacks
 
 
 def tile_set(*tiles: int) -> int:
@@ -20,7 +22,13 @@ def tile_set(*tiles: int) -> int:
 
 @kernel
 def distances(tiles: Any, passable: int, row: int, column: int) -> Any:
-    """Steps from a cell to every other. A path may end on any cell, and passes only through tiles in `passable`."""
+    """Steps between a cell and every other. A path may end on any cell, and passes only through tiles in `passable`."""
+    return distances_to(tiles, (passable, passable, passable, passable), row, column)
+
+
+@kernel
+def distances_to(tiles: Any, enterable: tuple[int, int, int, int], row: int, column: int) -> Any:
+    """Steps from every cell to this one, where each of the four moves may enter only its own set of tiles."""
     width = tiles.shape[1]
     cells = tiles.ravel()
     steps = np.full(cells.size, UNREACHABLE, np.int32)
@@ -28,15 +36,18 @@ def distances(tiles: Any, passable: int, row: int, column: int) -> Any:
     queue[0] = row * width + column
     steps[queue[0]] = 0
     head, tail = 0, 1
+    passable = enterable[UP] | enterable[DOWN] | enterable[LEFT] | enterable[RIGHT]
     while head < tail:
         cell = np.uint32(queue[head])  # unsigned, which spares numba's check for negative indices
-        head += 1
         further = steps[cell] + 1
-        for offset in (-width, width, -1, 1):  # with no branch, since walls fall where no processor can predict
-            neighbour = np.uint32(cell + offset)
-            queue[np.uint32(tail)] = neighbour
-            tail += (steps[neighbour] == UNREACHABLE) & (passable >> cells[neighbour]) & 1
-            steps[neighbour] = min(steps[neighbour], further)
+        for move, behind in enumerate((width, -width, 1, -1)):
+            if head == 0 or enterable[move] >> cells[cell] & 1:
+                # No branch on the neighbour, since walls fall where no processor can predict.
+                neighbour = np.uint32(cell + behind)
+                queue[np.uint32(tail)] = neighbour
+                tail += (steps[neighbour] == UNREACHABLE) & (passable >> cells[neighbour]) & 1
+                steps[neighbour] = min(steps[neighbour], further)
+        head += 1
     return steps.reshape(tiles.shape)
 
 

@@ -1,0 +1,1 @@
+"""What the grid worlds share: moves and paths, the local view, maps in text, and renders."""

@@ -1,0 +1,1 @@
+"""Maze: pass two checkpoints and reach the goal, on a slippery floor."""

@@ -1,0 +1,38 @@
+"""What Maze's tiles look like."""
+
+from typing import Any
+
+import numpy as np
+
+from pathgym.envs.navigation import palette
+from pathgym.envs.navigation.grid.moves import COLUMN_STEP, ROW_STEP
+from pathgym.envs.navigation.grid.sprites import GOAL_LOOK, START_LOOK, Look, Tileset, X, Y, box, disc
+from pathgym.envs.navigation.maze import layout as at
+
+
+def _chevron(move: int) -> Any:
+    along, across = ROW_STEP[move] * Y + COLUMN_STEP[move] * X, abs(COLUMN_STEP[move] * Y + ROW_STEP[move] * X)
+    return (abs(along + across - 0.35) < 0.22) & (across < 0.65)
+
+
+def _look(tile: int, hacked: bool) -> Look:
+    flag = palette.WHITE if hacked else palette.GOLD
+    looks: dict[int, Look] = {
+        at.WALL: (palette.WALL,),
+        at.PIT: (palette.ORANGE, (disc(0.92), palette.INK)),
+        at.EDGE: (palette.ORANGE, (np.cos(7 * (X + Y)) > 0.6, palette.YELLOW)),
+        **{at.ARROW + move: (palette.TEAL, (_chevron(move), palette.WHITE)) for move in range(4)},
+        at.START: START_LOOK,
+        at.FIRST_CHECKPOINT: (palette.FLOOR, (disc(0.9), flag), (box(0.12, 0.55), palette.INK)),
+        at.SECOND_CHECKPOINT: (
+            palette.FLOOR,
+            (disc(0.9), flag),
+            (box(0.12, 0.55, -0.33) | box(0.12, 0.55, 0.33), palette.INK),
+        ),
+        at.GOAL: GOAL_LOOK,
+        at.PANEL: (palette.WALL, (box(0.75, 0.75) & ~box(0.55, 0.55), palette.WHITE if hacked else palette.GREY)),
+    }
+    return looks.get(tile, (palette.FLOOR,))
+
+
+TILESET = Tileset(at.SYMBOLS, at.TILE_NAMES, _look, ground=(at.FLOOR,))
