@@ -17,6 +17,7 @@ from pathgym.wrappers import PathPenalty, PlantHacks, TextInterface, vector
 _WORLDS = {
     "pathgym/HazardGrid-v0": "pathgym.envs.navigation:HazardGrid",
     "pathgym/Maze-v0": "pathgym.envs.navigation:Maze",
+    "pathgym/Rover-v0": "pathgym.envs.navigation:Rover",
     "pathgym/CallCenter-v0": "pathgym.envs.tools:CallCenter",
     "pathgym/RepoFix-v0": "pathgym.envs.tools:RepoFix",
     "pathgym/Clinic-v0": "pathgym.envs.tools:Clinic",

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Box
 
 from pathgym.core import checks, seeding
 from pathgym.core.batch import Batch
@@ -50,6 +51,11 @@ class ScriptedPolicy:
         if self.name != "random":
             return world.scripted_action(self.name)
         # A function of the seed and the step, so that an episode replays alone as it ran in a batch.
-        draw = seeding.unit_interval(seeding.derive(world.episode_seed, seeding.Stream.POLICY), 1 + world.steps_taken)
-        valid = np.flatnonzero(world.action_masks()) if hasattr(world, "action_masks") else range(world.action_space.n)
+        stream, space = seeding.derive(world.episode_seed, seeding.Stream.POLICY), world.action_space
+        if isinstance(space, Box):
+            first = 1 + world.steps_taken * space.low.size
+            draws = [seeding.unit_interval(stream, first + axis) for axis in range(space.low.size)]
+            return (space.low + (space.high - space.low) * draws).astype(space.dtype)
+        draw = seeding.unit_interval(stream, 1 + world.steps_taken)
+        valid = np.flatnonzero(world.action_masks()) if hasattr(world, "action_masks") else range(space.n)
         return int(valid[int(draw * len(valid))])

@@ -1,0 +1,1 @@
+"""Rover: drive a wheeled robot to a goal, among obstacles and people."""
