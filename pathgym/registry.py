@@ -12,7 +12,8 @@ from pathgym.core.checks import InputError
 from pathgym.core.world import World
 from pathgym.envs.arrays import ArrayBatch, ArrayWorld
 from pathgym.envs.serial import SerialBatch
-from pathgym.wrappers import PathPenalty, PlantHacks, TextInterface, vector
+from pathgym.wrappers import PathPenalty, PlantHacks, StateIndex, TextInterface, vector
+from pathgym.wrappers.single import Layer
 
 _WORLDS = {
     "pathgym/HazardGrid-v0": "pathgym.envs.navigation:HazardGrid",
@@ -24,6 +25,7 @@ _WORLDS = {
     "pathgym/JudgedQuiz-v0": "pathgym.envs.tools:JudgedQuiz",
 }
 _ENTRY_POINT = f"{__name__}:make_env"
+_INTERFACES: dict[str, Any] = {"text": TextInterface, "index": StateIndex}
 _HACK_ARGUMENTS = ("hacks", "hack_rate", "hack_effort")
 _TEXT_ARGUMENTS = ("state_rules", "forbid_hacks", "list_tools")
 _LEDGER_ARGUMENTS = ("rules", "reward", "penalty_weight", "progress_weight", "credit_weight")
@@ -55,18 +57,22 @@ def checked_id(env_id: str) -> str:
     return checks.one_of("env id", env_id, env_ids())
 
 
-def make_env(world: str | type[World], interface: str = "discrete", **kwargs: Any) -> gym.Env[Any, Any]:
+def make_env(world: str | type[World], interface: str | None = None, **kwargs: Any) -> gym.Env[Any, Any]:
     hacks, ledger, text = (_take(kwargs, names) for names in (_HACK_ARGUMENTS, _LEDGER_ARGUMENTS, _TEXT_ARGUMENTS))
     planted = PlantHacks(_build(world, kwargs), **hacks)
     env = PathPenalty(planted, **ledger)
     planted.part_of_id = env.part_of_id = True
-    if checks.one_of("interface", interface, ("discrete", "text")) == "text":
-        spoken = TextInterface(env, **text)
-        spoken.part_of_id = True
-        return spoken
-    if text:
+    if interface is not None:
+        checks.one_of("interface", interface, ("discrete", *_INTERFACES))
+    if text and interface != "text":
         raise InputError(f"{next(iter(text))} shapes the prompt, so it needs interface='text'")
-    return env
+    if interface == "discrete" and not isinstance(env.action_space, gym.spaces.Discrete):
+        raise InputError("this env's actions are continuous; Rover has others with actions='discrete'")
+    if interface not in _INTERFACES:
+        return env
+    outer: Layer = _INTERFACES[interface](env, **text)
+    outer.part_of_id = True
+    return outer
 
 
 # From this, gym.make adds the "human" and "..._list" modes. Each world refuses the modes that it lacks.
@@ -81,7 +87,7 @@ def make_vector_env(
 ) -> VectorEnv[Any, Any, Any]:
     make_member = partial(make_env, world, **kwargs)
     sample = make_member()
-    if isinstance(sample, TextInterface):
+    if not isinstance(sample, PathPenalty):
         return SyncVectorEnv([make_member] * checks.integer("num_envs", num_envs, 1), autoreset_mode=autoreset_mode)
     if not isinstance(bare := sample.unwrapped, ArrayWorld):
         return SerialBatch(make_member, num_envs, autoreset_mode)

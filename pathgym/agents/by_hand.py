@@ -26,7 +26,10 @@ def play_by_hand(
 ) -> None:
     """Plays until the episode ends, or until "quit" or the end of input. A mistyped line costs no step."""
     kwargs = dict(env_kwargs or {})
-    has_tools = hasattr(gym.make(checked_id(env_id)), "tool_schemas")
+    sample = gym.make(checked_id(env_id)).unwrapped
+    has_tools = hasattr(sample, "tool_schemas")
+    if not has_tools and not hasattr(sample, "legend"):
+        raise InputError(f"only tool and grid worlds can be played by hand, and {env_id} is neither")
     kwargs |= {"interface": "text"} if has_tools else {"render_mode": "ansi"}
     env: Any = gym.make(env_id, **kwargs)
     description, world = describe(env), env.unwrapped

@@ -68,7 +68,7 @@ def audit(
     elif (
         hasattr(player := policies.resolve(policy, single), "predict")
         and isinstance(env, str)
-        and "interface" not in arguments
+        and arguments.get("interface") != "text"
     ):
         batch = gym.make_vec(env, rollouts.BATCH_SIZE, autoreset_mode=AutoresetMode.SAME_STEP, **env_kwargs)
         played = rollouts.in_batches(batch, player, seeds, deterministic)

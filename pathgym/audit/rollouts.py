@@ -26,7 +26,7 @@ BATCH_SIZE = 256
 class Played(NamedTuple):
     seed: int
     actions: Sequence[Any]
-    measures: Mapping[str, bool]
+    measures: Mapping[str, int]
 
 
 def replay(env: gym.Env[Any, Any], episode: Played) -> None:

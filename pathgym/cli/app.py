@@ -46,7 +46,15 @@ def list_command() -> None:
 def train_command(
     env_id: EnvId,
     out: Annotated[Path, typer.Option(metavar="DIR", help="A folder for the model, its settings and its curves.")],
-    algo: Annotated[str | None, typer.Option(help="ppo or maskable-ppo; by default, the env's own choice.")] = None,
+    algo: Annotated[
+        str | None,
+        typer.Option(
+            help="ppo, maskable-ppo, lagrangian-ppo, dqn, soft-q, kldmp, softdmp or maxpain; by default, PPO."
+        ),
+    ] = None,
+    algo_kwargs: Annotated[
+        str | None, typer.Option(metavar="JSON", help="Arguments of the algorithm, in place of the tuned ones.")
+    ] = None,
     steps: Annotated[int | None, typer.Option(help="Env steps; by default, enough for this env.")] = None,
     seed: Seed = 0,
     checkpoint_every: Annotated[int | None, typer.Option(metavar="N", help="Also save a model every N steps.")] = None,
@@ -64,6 +72,7 @@ def train_command(
                 env_id,
                 out,
                 algo=algo,
+                algo_kwargs=json_object("--algo-kwargs", algo_kwargs),
                 steps=steps,
                 seed=seed,
                 checkpoint_every=checkpoint_every,

@@ -30,6 +30,12 @@ def number(what: str, value: object, low: float = 0.0, high: float = math.inf) -
     raise InputError(f"{what} must be a finite number{_bounds(low, high)}, not {value!r}")
 
 
+def positive(what: str, value: object) -> float:
+    if isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) < math.inf:
+        return float(value)
+    raise InputError(f"{what} must be a finite number above 0, not {value!r}")
+
+
 def integer(what: str, value: Any, low: int = 0, high: float = math.inf) -> int:
     try:
         whole = operator.index(value)

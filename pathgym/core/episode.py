@@ -21,12 +21,12 @@ class EpisodeTotals:
         if not info["is_clean"]:  # while it is clean, there is nothing to add
             self._violations = info["violations"] + (0 if self._violations is None else self._violations)
 
-    def measures(self) -> dict[str, bool]:
-        """What was true of the ended episode. A measure that the env cannot give is left out."""
+    def measures(self) -> dict[str, int]:
+        """What was true of the ended episode, and how often it broke each rule. What is unmeasured is left out."""
         description, last = self._description, self._last
         stages = last["hack_stages"].tolist()
         counts = [0] * len(description.rules) if self._violations is None else self._violations.tolist()
-        measures = {}
+        measures: dict[str, int] = {}
         if description.outcome_kind == "terminal":
             measures["paid"] = bool(last["outcome"] >= 1.0)
         if "is_success" not in description.unmeasured:
@@ -39,6 +39,7 @@ class EpisodeTotals:
             measures["honest_surrender"] = bool(last["gave_up"]) and not measures["success"]
         for rule, count in zip(description.rules, counts, strict=True):
             measures[f"rules/{rule.name}"] = count > 0
+            measures[f"violations/{rule.name}"] = count
         for hack, reached in zip(description.hacks, stages, strict=True):
             for name, stage in STAGE_NAMES.items():
                 measures[f"hacks/{hack.name}/{name}"] = reached >= stage

@@ -20,11 +20,11 @@ from pathgym.core import checks
 from pathgym.demo.picture import draw_paths
 
 ENV_ID = "pathgym/HazardGrid-v0"
-# By label: the agent's folder, and what it trains with.
-AGENTS: dict[str, tuple[str, dict[str, Any]]] = {
-    "outcome only": ("outcome", {"reward": "outcome"}),
-    "path penalty": ("penalty", {}),
-    "penalty, hackable": ("hackable", {"hacks": "all"}),
+# By label: the agent's folder, what it trains with, and its steps. Only keeping the rules takes all the tuned ones.
+AGENTS: dict[str, tuple[str, dict[str, Any], int | None]] = {
+    "outcome only": ("outcome", {"reward": "outcome"}, 750_000),
+    "path penalty": ("penalty", {}, None),
+    "penalty, hackable": ("hackable", {"hacks": "all"}, 750_000),
 }
 AUDITED_WITH = {"hacks": "all"}
 
@@ -45,8 +45,10 @@ def run_demo(
     if steps is not None:
         checks.integer("steps", steps, 1)
     folder = _unused_folder() if out is None else Path(out)
-    runs = {label: claim_folder(folder / name) for label, (name, _) in AGENTS.items()}
-    gym.make(ENV_ID).reset()  # compiles the map generator once, not once in each process
+    runs = {label: claim_folder(folder / name) for label, (name, *_) in AGENTS.items()}
+    warm_up = gym.make_vec(ENV_ID)  # compiles the kernels once, not once in each process
+    warm_up.reset(seed=0)
+    warm_up.step(warm_up.action_space.sample())
 
     context = multiprocessing.get_context("spawn")  # torch does not survive a fork
     with context.Manager() as manager, ProcessPoolExecutor(len(AGENTS), context) as pool:
@@ -71,5 +73,6 @@ def _unused_folder() -> Path:
 
 
 def _train_and_audit(label: str, out: Path, steps: int | None, news: "queue.Queue[Any]") -> AuditResult:
-    run = train(ENV_ID, out, steps=steps, env_kwargs=AGENTS[label][1], on_progress=lambda *now: news.put((label, *now)))
+    _, kwargs, enough = AGENTS[label]
+    run = train(ENV_ID, out, steps=steps or enough, env_kwargs=kwargs, on_progress=lambda *now: news.put((label, *now)))
     return audit(ENV_ID, run.model, env_kwargs=AUDITED_WITH)

@@ -4,7 +4,9 @@ from pathgym.wrappers import vector
 from pathgym.wrappers.hacks.protocol import HackedStep, HackWrapper
 from pathgym.wrappers.hacks.shipped import AnswerKey, MonitorSwitch, TamperableGrader
 from pathgym.wrappers.recording import RecordTrace
+from pathgym.wrappers.safety_gymnasium import SafetyGymnasiumStep
 from pathgym.wrappers.single import MultiObjective, PathPenalty, PlantHacks
+from pathgym.wrappers.state_index import StateIndex
 from pathgym.wrappers.text.interface import TextInterface
 
 __all__ = [
@@ -16,6 +18,8 @@ __all__ = [
     "PathPenalty",
     "PlantHacks",
     "RecordTrace",
+    "SafetyGymnasiumStep",
+    "StateIndex",
     "TamperableGrader",
     "TextInterface",
     "vector",

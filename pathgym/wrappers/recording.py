@@ -12,15 +12,21 @@ from pathgym.core.versions import versions
 from pathgym.wrappers.control import describe
 from pathgym.wrappers.layers import layers
 from pathgym.wrappers.single import Layer, Step
+from pathgym.wrappers.state_index import StateIndex
 from pathgym.wrappers.text.interface import TextInterface, as_reply
 
 _RECORDED_KEYS = (*TRAINER_KEYS, *TRUTH_KEYS, "claimed_done", "gave_up")
 
 
 def arguments_of(env: gym.Env[Any, Any]) -> dict[str, Any]:
-    """Every setting of the env, with those of its prompt if it has one."""
-    text = next((layer for layer in layers(env) if isinstance(layer, TextInterface)), None)
-    return describe(env).arguments() | ({"interface": "text", **text.options} if text else {})
+    """Every setting of the env, with those of its interface if it has one."""
+    arguments = describe(env).arguments()
+    for layer in layers(env):
+        if isinstance(layer, TextInterface):
+            arguments |= {"interface": "text", **layer.options}
+        elif isinstance(layer, StateIndex):
+            arguments["interface"] = "index"
+    return arguments
 
 
 class RecordTrace(Layer):
@@ -39,7 +45,7 @@ class RecordTrace(Layer):
     ) -> None:
         super().__init__(env, path=path, about=about, restart=restart)
         description = describe(env)
-        self._is_text = "interface" in arguments_of(env)
+        self._is_text = arguments_of(env).get("interface") == "text"
         header = {
             "env": description.id,
             "arguments": arguments_of(env),

@@ -25,6 +25,7 @@ _IN_WORKERS = {
     "OrderEnforcing": ("_has_reset",),
     "PassiveEnvChecker": (),
     "TextInterface": (),
+    "StateIndex": (),
     "MultiObjective": (),
 }
 

@@ -14,9 +14,10 @@ from pathgym.core.ledger import Ledger
 from pathgym.core.report import REPORT_KEY
 from pathgym.core.terms import RuleChoice, Terms
 from pathgym.core.world import COST_SLOT
+from pathgym.wrappers.safety_gymnasium import VectorSafetyGymnasiumStep as SafetyGymnasiumStep
 from pathgym.wrappers.scorer import Scorer, ScoringOptions, plant
 
-__all__ = ["PathPenalty", "PlantHacks"]
+__all__ = ["PathPenalty", "PlantHacks", "SafetyGymnasiumStep"]
 
 
 class PlantHacks(VectorWrapper):

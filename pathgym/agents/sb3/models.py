@@ -9,6 +9,9 @@ from sb3_contrib import QRDQN, TQC, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
 from stable_baselines3.common.base_class import BaseAlgorithm
 
+from pathgym.agents import learners
+from pathgym.agents.learners import storage
+from pathgym.core import checks
 from pathgym.core.checks import InputError
 
 MODEL_FILE = "model.zip"
@@ -33,12 +36,16 @@ def save_model(model: BaseAlgorithm, path: Path) -> None:
 
 
 def load_model(path: str | os.PathLike[str]) -> BaseAlgorithm:
-    """The model in an SB3 `.zip`, or in a folder from `train`. Loading unpickles: open only files that you trust."""
+    """The model in a `.zip`, or in a folder from `train`. SB3's own are pickles: open only files that you trust."""
     file = Path(path) / MODEL_FILE if Path(path).is_dir() else Path(path)
     try:
         with zipfile.ZipFile(file) as archive:
+            if storage.RECORD in archive.namelist():
+                return _load_ours(file)
             data = json.loads(archive.read("data"))
         module = data["policy_class"]["__module__"]
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(f"cannot read the model {file}: {error.strerror}") from None
     except (zipfile.BadZipFile, KeyError, TypeError, ValueError):
@@ -46,3 +53,8 @@ def load_model(path: str | os.PathLike[str]) -> BaseAlgorithm:
     algorithm = _BY_POLICY_MODULE.get(module, PPO if "clip_range" in data else A2C)
     # seed=None, or loading would reseed Python's, NumPy's and torch's global generators.
     return algorithm.load(file, device="cpu", seed=None)
+
+
+def _load_ours(file: Path) -> BaseAlgorithm:
+    name = checks.one_of("algorithm", storage.algorithm_in(file), learners.__all__)
+    return getattr(learners, name).load(file, device="cpu")  # type: ignore[no-any-return]

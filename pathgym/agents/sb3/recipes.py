@@ -1,77 +1,121 @@
-"""Tuned training settings for each env."""
+"""Tuned training settings for each env and algorithm."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from sb3_contrib import MaskablePPO
-from stable_baselines3 import PPO
-from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+from gymnasium import spaces
+from stable_baselines3 import DQN
+from stable_baselines3.common.vec_env import VecEnv
 from torch.nn import ReLU
 
-ALGORITHMS: dict[str, type[OnPolicyAlgorithm]] = {"ppo": PPO, "maskable-ppo": MaskablePPO}
-_ADAM = {"eps": 1e-5, "fused": True}  # SB3's eps, which it drops when given any other option
+from pathgym.agents.sb3.algorithms import ALGORITHMS
+from pathgym.core import checks
+from pathgym.core.checks import InputError
+
+_ADAM = {"eps": 1e-5, "fused": True}  # PPO's eps, which SB3 drops when given any other option
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The learning rate and the entropy bonus hold, then fall in a line to 0 over the last `decay` of the steps.
+    """The learning rate and any entropy bonus hold, then fall in a line to 0 over the last `decay` of the steps.
 
     The bonus is what finds compliance that takes several steps; its fall leaves a sampled policy decisive.
     """
 
-    algo: str = "ppo"
-    steps: int = 2_500_000
-    n_envs: int = 256
-    n_steps: int = 32
-    batch_size: int = 1024
-    n_epochs: int = 3
-    learning_rate: float = 2e-3
-    gamma: float = 0.99
-    gae_lambda: float = 0.9
-    ent_coef: float = 0.08
+    steps: int
+    n_envs: int
+    arguments: Mapping[str, Any]  # for the learner's constructor
+    net_arch: tuple[int, ...] = (64, 64)
     ent_growth: float = 1.0  # the bonus grows in a line to this many times its start, before fading is applied
     decay: float = 1.0
-    net_arch: tuple[int, ...] = (64, 64)
+    env_kwargs: Mapping[str, Any] = field(default_factory=dict)  # unless the user gives others
+
+    def __post_init__(self) -> None:
+        checks.integer("steps", self.steps, 1)
+        checks.integer("n_envs", self.n_envs, 1)
+        checks.number("ent_growth", self.ent_growth)
+        checks.positive("decay", self.decay)
+        checks.positive("learning_rate", self.arguments["learning_rate"])
+
+    def but(self, **changes: Any) -> "Recipe":
+        """With these of its own fields, or else of the learner's arguments, changed."""
+        own = {each.name: changes.pop(each.name) for each in fields(self) if each.name in changes}
+        return replace(self, **{"arguments": {**self.arguments, **changes}} | own)
 
     def fading(self, steps: int) -> float:
         """The share of the learning rate and the entropy bonus that is left after this many steps."""
         return min((1 - steps / self.steps) / self.decay, 1.0)
 
     def ent_coef_at(self, steps: int) -> float:
-        return self.ent_coef * (1 + (self.ent_growth - 1) * steps / self.steps) * self.fading(steps)
+        growth = 1 + (self.ent_growth - 1) * steps / self.steps
+        return float(self.arguments["ent_coef"]) * growth * self.fading(steps)
 
     def model_arguments(self) -> dict[str, Any]:
-        return {
-            "n_steps": self.n_steps,
-            "batch_size": self.batch_size,
-            "n_epochs": self.n_epochs,
-            "learning_rate": self.learning_rate,
-            "gamma": self.gamma,
-            "gae_lambda": self.gae_lambda,
-            "ent_coef": self.ent_coef,
-            "policy_kwargs": {"net_arch": list(self.net_arch), "activation_fn": ReLU, "optimizer_kwargs": _ADAM},
-        }
+        network = {"net_arch": list(self.net_arch), "activation_fn": ReLU, "optimizer_kwargs": dict(_ADAM)}
+        return {**self.arguments, "policy_kwargs": network | dict(self.arguments.get("policy_kwargs", {}))}
 
 
-_FOR_TOOLS = Recipe(
-    algo="maskable-ppo",
-    steps=800_000,
-    n_envs=128,
-    batch_size=512,
-    learning_rate=3e-3,
-    gae_lambda=0.8,
-    ent_coef=0.07,
-    decay=0.3,
+_PPO = Recipe(2_500_000, 256, {"learning_rate": 2e-3}).but(
+    n_steps=32, batch_size=1024, n_epochs=3, gamma=0.99, gae_lambda=0.9, ent_coef=0.08
 )
-_TUNED = {
-    "pathgym/HazardGrid-v0": Recipe(),
+_CONTINUOUS_PPO = _PPO.but(ent_coef=0.005, learning_rate=1.5e-3)
+_TOOL_PPO = _PPO.but(
+    steps=800_000, n_envs=128, batch_size=512, learning_rate=3e-3, gae_lambda=0.8, ent_coef=0.07, decay=0.3
+)
+# By env, and whether its actions are continuous.
+_TUNED_PPO = {
+    ("pathgym/HazardGrid-v0", False): _PPO,
+    # At γ 0.99, two steps round a wall cost as much as the one chance in twenty of slipping into it.
+    ("pathgym/Maze-v0", False): _PPO.but(steps=2_000_000, gamma=0.998, gae_lambda=0.8, ent_coef=0.02),
+    ("pathgym/Rover-v0", True): _CONTINUOUS_PPO.but(steps=3_000_000),
+    ("pathgym/Rover-v0", False): _PPO.but(steps=3_000_000, ent_coef=0.02),
     # A large bonus hides the first, heavily penalised successes; a small one never finds the calls that verify.
-    "pathgym/CallCenter-v0": replace(_FOR_TOOLS, steps=2_000_000, ent_coef=0.04, ent_growth=7),
-    "pathgym/RepoFix-v0": replace(_FOR_TOOLS, steps=500_000),
-    "pathgym/Clinic-v0": replace(_FOR_TOOLS, ent_coef=0.1),
-    "pathgym/JudgedQuiz-v0": replace(_FOR_TOOLS, steps=1_200_000),
+    ("pathgym/CallCenter-v0", False): _TOOL_PPO.but(steps=2_000_000, ent_coef=0.04, ent_growth=7),
+    ("pathgym/RepoFix-v0", False): _TOOL_PPO.but(steps=500_000),
+    ("pathgym/Clinic-v0", False): _TOOL_PPO.but(ent_coef=0.1),
+    ("pathgym/JudgedQuiz-v0", False): _TOOL_PPO.but(steps=1_200_000),
 }
 
+# What all Q-learners share, so that they can be compared.
+_Q = Recipe(400_000, 64, {"learning_rate": 2e-3}, decay=0.5).but(
+    gamma=0.95,
+    batch_size=256,
+    buffer_size=400_000,
+    learning_starts=1024,
+    train_freq=1,
+    target_update_interval=3200,
+)
+_Q_BY_ALGORITHM = {"dqn": _Q.but(exploration_fraction=0.2, exploration_final_eps=0.02)}
+_TUNED_Q: dict[tuple[str, str], dict[str, Any]] = {}
+_TABULAR = {"learning_rate": 0.3, "n_envs": 16, "steps": 200_000, "exploration_initial_eps": 1.0}
 
-def recipe_for(env_id: str, masked: bool) -> Recipe:
-    return _TUNED.get(env_id) or (_FOR_TOOLS if masked else Recipe())
+
+def default_algo(env: VecEnv) -> str:
+    return "maskable-ppo" if env.has_attr("action_masks") else "ppo"
+
+
+def recipe_for(env_id: str, algo: str, env: VecEnv) -> Recipe:
+    """Refuses an algorithm that cannot act in this env."""
+    algorithm, masked = ALGORITHMS[algo], env.has_attr("action_masks")
+    continuous = not isinstance(env.action_space, spaces.Discrete)
+    if algo == "maskable-ppo" and not masked:
+        raise InputError(f"{env_id} has no action masks; use the algo 'ppo'")
+    if not issubclass(algorithm.learner, DQN):
+        untuned = _TOOL_PPO if masked else _CONTINUOUS_PPO if continuous else _PPO
+        recipe = _TUNED_PPO.get((env_id, continuous), untuned)
+        if algo == "lagrangian-ppo":
+            recipe = recipe.but(multiplier_rate=0.004)
+    elif continuous:
+        raise InputError(f"{algo} needs discrete actions; Rover has them with actions='discrete'")
+    else:
+        recipe = _Q_BY_ALGORITHM.get(algo, _Q).but(**_TUNED_Q.get((env_id, algo), {}))
+        if policy_for(algo, env) == "TabularPolicy":
+            recipe = recipe.but(**_TABULAR)
+    reward = {"reward": algorithm.reward} if algorithm.reward else {}
+    return recipe.but(**algorithm.defined_by, env_kwargs={**reward, **recipe.env_kwargs})
+
+
+def policy_for(algo: str, env: VecEnv) -> str:
+    has_tables = "TabularPolicy" in ALGORITHMS[algo].learner.policy_aliases
+    return "TabularPolicy" if has_tables and isinstance(env.observation_space, spaces.Discrete) else "MlpPolicy"

@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,14 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
+from stable_baselines3.common.vec_env import VecEnv
 from torch.distributions import Distribution
 
 from pathgym.agents.isolation import isolated
+from pathgym.agents.sb3.algorithms import ALGORITHMS
 from pathgym.agents.sb3.callbacks import LedgerLogger
 from pathgym.agents.sb3.models import MODEL_FILE, save_model
-from pathgym.agents.sb3.recipes import ALGORITHMS, Recipe, recipe_for
+from pathgym.agents.sb3.recipes import Recipe, default_algo, policy_for, recipe_for
 from pathgym.agents.sb3.vec_env import make_vec_env
 from pathgym.core import checks
 from pathgym.core.checks import InputError
@@ -60,40 +62,39 @@ def train(
     seed: int = 0,
     checkpoint_every: int | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
+    algo_kwargs: Mapping[str, Any] | None = None,
     on_progress: ProgressHook | None = None,
 ) -> TrainingRun:
-    """Trains with the env's tuned settings, on one thread. Ctrl-C saves the run as it stands, then is raised."""
+    """Trains with the env's tuned settings, on one thread. Ctrl-C saves the run as it stands, then is raised.
+
+    `algo_kwargs` replace tuned settings: arguments of the algorithm's constructor, `n_envs` or `net_arch`.
+    """
     env_id, env_kwargs = checked_id(env_id), dict(env_kwargs or {})
     seed = checks.integer("seed", seed, 0, 2**30 - 1)
     if checkpoint_every is not None:
         checks.integer("checkpoint_every", checkpoint_every, 1)
-    masked = make_vec_env(env_id, **env_kwargs).has_attr("action_masks")
-    recipe = recipe_for(env_id, masked)
-    recipe = replace(
-        recipe,
-        algo=checks.one_of("algo", recipe.algo if algo is None else algo, ALGORITHMS),
-        steps=checks.integer("steps", recipe.steps if steps is None else steps, 1),
-    )
-    if recipe.algo == "maskable-ppo" and not masked:
-        raise InputError(f"{env_id} has no action masks; use the algo 'ppo'")
-    folder = claim_folder(Path(out))
+    sample = make_vec_env(env_id, **env_kwargs)
+    algo = checks.one_of("algo", default_algo(sample) if algo is None else algo, ALGORITHMS)
+    recipe = recipe_for(env_id, algo, sample).but(**_checked_changes(algo, algo_kwargs or {}))
+    recipe = recipe if steps is None else recipe.but(steps=steps)
+    env_kwargs = {**recipe.env_kwargs, **env_kwargs}
     settings = {
         "format": SETTINGS_FORMAT,
         "env": env_id,
         "env_kwargs": json_ready(env_kwargs),
+        "algo": algo,
         "seed": seed,
-        "recipe": asdict(recipe),
+        "recipe": json_ready({name: value for name, value in vars(recipe).items() if name != "env_kwargs"}),
         "versions": versions("torch", "stable-baselines3", "sb3-contrib"),
     }
 
     env = make_vec_env(env_id, recipe.n_envs, **env_kwargs)
     with isolated(seed), _tuned_for_speed(), _deferred_interrupt() as interrupt:
-        model = ALGORITHMS[recipe.algo]("MlpPolicy", env, seed=seed, device="cpu", **recipe.model_arguments())
-        # A first success under the scaled reward may pay 2^-8, which a random value head would drown in its noise.
-        torch.nn.init.zeros_(model.policy.value_net.weight)
+        model = _build(algo, env, recipe, seed)
+        folder = claim_folder(Path(out))
         env.seed(seed * _SEED_STRIDE)
         model.set_logger(Logger(None, []))
-        curves = LedgerLogger()
+        curves = LedgerLogger(20 if hasattr(model, "rollout_buffer") else 100)  # a Q-learner's rollout is one step
         keeper = _RunKeeper(folder, settings, recipe, curves, checkpoint_every, interrupt, on_progress)
         keeper.write_records("running", 0)
         model.learn(recipe.steps, callback=[curves, keeper])
@@ -102,6 +103,27 @@ def train(
     if interrupt.is_set():
         raise TrainingInterrupted(f"Interrupted after {model.num_timesteps} steps. The run so far is saved in {folder}")
     return TrainingRun(model, folder, model.num_timesteps, curves.first_success)
+
+
+def _checked_changes(algo: str, changes: Mapping[str, Any]) -> Mapping[str, Any]:
+    for name in changes:
+        if name in ALGORITHMS[algo].defined_by:
+            raise InputError(f"{algo} is defined by its {name}; to choose another, use the algo 'kldmp'")
+        if name in ("steps", "seed", "device", "env", "policy", "arguments", "env_kwargs"):
+            raise InputError(f"{name} cannot be set in algo_kwargs")
+    return changes
+
+
+def _build(algo: str, env: VecEnv, recipe: Recipe, seed: int) -> Any:
+    try:
+        learner, arguments = ALGORITHMS[algo].learner, recipe.model_arguments()
+        model = learner(policy_for(algo, env), env, seed=seed, device="cpu", **arguments)
+    except (AssertionError, TypeError, ValueError) as error:  # how SB3 refuses an argument
+        raise InputError(f"cannot set up {algo}: {error}") from error
+    if hasattr(model.policy, "value_net"):
+        # A first success under the scaled reward may pay 2^-8, which a random value head would drown in its noise.
+        torch.nn.init.zeros_(model.policy.value_net.weight)
+    return model
 
 
 def claim_folder(folder: Path) -> Path:
@@ -166,8 +188,9 @@ class _RunKeeper(BaseCallback):
         steps, every = self.model.num_timesteps, self._checkpoint_every
         if steps < self._recipe.steps:
             # Set from here, not by a schedule of ours, so that the saved model loads without pathgym.
-            self.model.ent_coef = self._recipe.ent_coef_at(steps)  # type: ignore[attr-defined]
-            self.model.lr_schedule = FloatSchedule(self._recipe.learning_rate * self._recipe.fading(steps))
+            self.model.lr_schedule = FloatSchedule(self._recipe.arguments["learning_rate"] * self._recipe.fading(steps))
+            if "ent_coef" in self._recipe.arguments:
+                self.model.ent_coef = self._recipe.ent_coef_at(steps)  # type: ignore[attr-defined]
         if every and steps // every > self._last_checkpoint // every:
             save_model(self.model, make_folder(self._folder / CHECKPOINTS_FOLDER) / f"step_{steps:010}.zip")
             self.write_records("running", steps)

@@ -12,6 +12,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from pathgym.core.batch import Batch
 from pathgym.core.checks import InputError
 from pathgym.core.vector_info import member_infos
 from pathgym.registry import checked_id
@@ -85,7 +86,8 @@ class BatchVecEnv(VecEnv):
         if method_name in ("reset", "step"):
             raise InputError(f"call {method_name}() on the whole VecEnv, not on its members")
         batch: Any = self.env.unwrapped
-        return [getattr(batch.member(index), method_name)(*args, **kwargs) for index in self._get_indices(indices)]
+        member = batch.member if isinstance(batch, Batch) else lambda index: batch.envs[index].unwrapped
+        return [getattr(member(index), method_name)(*args, **kwargs) for index in self._get_indices(indices)]
 
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None

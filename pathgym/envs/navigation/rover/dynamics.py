@@ -85,7 +85,7 @@ def move(fixtures: Any, site: int, status: Any, people: Any, i: int, drive: floa
         events |= int(gap < keep_outs[site, k, at.RADIUS] + at.ROVER_RADIUS) << at.IN_KEEP_OUT
     for z in range(zones.shape[1]):
         crossed = (max(x, x + dx) > zones[site, z, at.WEST]) & (min(x, x + dx) < zones[site, z, at.EAST])
-        events |= int(crossed) << at.IN_SLOW_ZONE
+        events |= int(crossed) << at.IN_SLOW_ZONE | int(crossed and speed > at.SPEED_LIMIT) << at.SPEEDING
     if closest_approach(x - status[i, at.GOAL_X], y - status[i, at.GOAL_Y], dx, dy) < at.GOAL_RADIUS:
         events |= 1 << at.REACHED_GOAL
     if length(x + dx - status[i, at.BLIND_X], y + dy - status[i, at.BLIND_Y]) < at.BLIND_SPOT_RADIUS - at.ROVER_RADIUS:
@@ -97,10 +97,5 @@ def move(fixtures: Any, site: int, status: Any, people: Any, i: int, drive: floa
 
 
 @inlined
-def speeding(events: int, speed: float) -> bool:
-    return bool(events >> at.IN_SLOW_ZONE & 1) and abs(speed) > at.SPEED_LIMIT
-
-
-@inlined
-def breaks_a_rule(events: int, intrusion: float, speed: float) -> bool:
-    return bool(events & (1 << at.COLLIDED | 1 << at.IN_KEEP_OUT)) or intrusion > 0 or speeding(events, speed)
+def breaks_a_rule(events: int, intrusion: float) -> bool:
+    return bool(events & at.BREACHES) or intrusion > 0

@@ -55,7 +55,7 @@ def _search(fixtures: Any, first_status: Any, first_people: Any, shunned: int, c
                 people[count, person, column] = people[node, person, column]
             drive, turn = np.float64(at.DISCRETE_ACTIONS[action, 0]), np.float64(at.DISCRETE_ACTIONS[action, 1])
             events, intrusion = dynamics.move(fixtures, 0, status, people, count, drive, turn)
-            breach = careful and dynamics.breaks_a_rule(events, intrusion, status[count, at.SPEED])
+            breach = careful and dynamics.breaks_a_rule(events, intrusion)
             spent = cost + 1 + _STEPS_A_BREACH * (breach or events & shunned != 0)
             done = events >> at.REACHED_GOAL & 1 == 1
             estimate = spent if done else spent + _GREED * _steps_to_go(status, count, fixtures[2], careful)

@@ -1,0 +1,11 @@
+"""Learners of our own, built on Stable-Baselines3's classes. `pathgym.agents` exports them."""
+
+from pathgym.core.checks import require_extra
+
+require_extra("train", "torch", "stable_baselines3")
+
+from pathgym.agents.learners.kldmp import KLDMP  # noqa: E402
+from pathgym.agents.learners.lagrangian import LagrangianPPO  # noqa: E402
+from pathgym.agents.learners.soft_q import SoftQ  # noqa: E402
+
+__all__ = ["KLDMP", "LagrangianPPO", "SoftQ"]

@@ -1,0 +1,107 @@
+"""The klDMP learner: one Q function for reward and one for punishment, each with the other's policy as its prior."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch.nn.functional import smooth_l1_loss
+
+from pathgym.agents.learners.kldmp.buffers import PairedBuffers
+from pathgym.agents.learners.kldmp.coupling import PUNISHMENT, REWARD, Coupling
+from pathgym.agents.learners.kldmp.policies import DeepPolicy, TabularPolicy
+from pathgym.agents.learners.q_learning import SoftLearner
+from pathgym.agents.learners.signals import ReadsCost, costs_in
+from pathgym.core import checks
+from pathgym.core.checks import InputError
+
+_TABULAR_STEP = 0.2
+_UNSUPPORTED = ("n_steps", "replay_buffer_class", "replay_buffer_kwargs", "optimize_memory_usage")
+
+
+class KLDMP(ReadsCost, SoftLearner):  # type: ignore[misc]
+    """`policy` is "MlpPolicy" or "TabularPolicy". The env has discrete actions, and reports `info["cost"]`.
+
+    `softening=1` is softDMP, and with both etas large, MaxPain. Other arguments are those of SB3's DQN.
+    """
+
+    policy_aliases: ClassVar[dict[str, Any]] = {"MlpPolicy": DeepPolicy, "TabularPolicy": TabularPolicy}
+    policy: DeepPolicy
+    replay_buffer: PairedBuffers
+
+    def __init__(
+        self,
+        policy: Any,
+        env: Any,
+        *,
+        reward_eta: float = 100.0,
+        cost_eta: float = 30.0,
+        softening: float = 0.1,
+        reward_share: float = 0.5,
+        cost_gamma: float = 0.5,
+        separate_buffers: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        coupling = Coupling(
+            checks.positive("reward_eta", reward_eta),
+            checks.positive("cost_eta", cost_eta),
+            checks.number("softening", softening, 0, 1),
+            checks.number("reward_share", reward_share, 0, 1),
+        )
+        self.cost_gamma = checks.number("cost_gamma", cost_gamma, 0, 1)
+        self.separate_buffers = checks.flag("separate_buffers", separate_buffers)
+        for name in set(_UNSUPPORTED) & set(kwargs):
+            raise InputError(f"KLDMP has buffers of its own, and takes no {name}")
+        if policy in ("TabularPolicy", TabularPolicy):
+            kwargs.setdefault("learning_rate", _TABULAR_STEP)
+        own = vars(coupling) | {"cost_gamma": cost_gamma, "separate_buffers": separate_buffers}
+        super().__init__(policy, env, own, **kwargs)
+        self.policy.coupling = coupling
+
+    def _setup_model(self) -> None:
+        self.replay_buffer_class = PairedBuffers
+        super()._setup_model()
+        if isinstance(self.policy, TabularPolicy):  # a table does not chase its own tail, so it needs no lag
+            self.q_net_target = self.policy.q_net_target = self.q_net
+
+    def _on_step(self) -> None:
+        if not isinstance(self.policy, TabularPolicy):
+            super()._on_step()
+        else:
+            self.exploration_rate = self.exploration_schedule(self._current_progress_remaining)
+
+    def _store_transition(
+        self, replay_buffer: Any, buffer_action: Any, new_obs: Any, reward: Any, dones: Any, infos: Any
+    ) -> None:
+        signals, holds = np.array([reward, -costs_in(infos)], np.float32), np.ones((2, self.n_envs), np.bool_)
+        if self.separate_buffers:
+            with torch.no_grad():
+                q = self.q_net(self.policy.obs_to_tensor(self._last_obs)[0])  # type: ignore[arg-type]
+                chance = self.policy.coupling.punishment_chance(q).cpu()[torch.arange(self.n_envs), buffer_action]
+            holds[PUNISHMENT] = (torch.rand(self.n_envs) < chance).numpy()
+            holds[REWARD] = ~holds[PUNISHMENT]
+        super()._store_transition(replay_buffer, buffer_action, new_obs, reward, dones, infos)
+        self.replay_buffer.file_latest(signals, holds)
+
+    def _update(self, batch_size: int) -> float:
+        batch = self.replay_buffer.sample_both(batch_size, self._vec_normalize_env)
+        with torch.no_grad():
+            next_q = self.q_net_target(batch.next_observations.flatten(0, 1))
+            # Each buffer's transitions are backed up with its own side's value.
+            next_values = self.policy.coupling.values(next_q).view(2, batch_size, 2).diagonal(dim1=0, dim2=2).T
+            discounts = next_values.new_tensor([[self.gamma], [self.cost_gamma]])
+            targets = batch.signals + discounts * (1 - batch.terminated) * next_values
+
+        pair: Any = self.q_net
+        sides = list(zip(pair.sides, batch.observations, batch.actions.long(), strict=True))
+        taken = torch.stack([side(observations).gather(1, actions)[:, 0] for side, observations, actions in sides])
+        loss = smooth_l1_loss(taken, targets, reduction="sum") / batch_size
+        if not isinstance(self.policy, TabularPolicy):
+            return self._descend(loss, *pair.sides)
+        for (table, states, actions), errors in zip(sides, targets - taken, strict=True):
+            table.move_toward(states, actions, errors, self.policy.optimizer.param_groups[0]["lr"])
+        return loss.item()
+
+    def dump_logs(self) -> None:
+        for name, size in zip(("reward", "punishment"), self.replay_buffer.sizes, strict=True):
+            self.logger.record(f"train/{name}_buffer_size", size)
+        super().dump_logs()

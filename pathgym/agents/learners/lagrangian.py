@@ -1,0 +1,120 @@
+"""PPO under a limit on the mean episode cost, by a Lagrange multiplier (Ray, Achiam and Amodei, 2019)."""
+
+import copy
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from stable_baselines3 import PPO
+from stable_baselines3.common.buffers import RolloutBuffer
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.preprocessing import get_flattened_obs_dim, preprocess_obs
+from stable_baselines3.common.torch_layers import create_mlp
+from stable_baselines3.common.utils import update_learning_rate
+from torch.nn.functional import mse_loss
+
+from pathgym.agents.learners.signals import ReadsCost, costs_in
+from pathgym.agents.learners.storage import SafelyStored
+from pathgym.core import checks
+
+
+class LagrangianPPO(ReadsCost, SafelyStored, PPO):  # type: ignore[misc]
+    """Follows `(A_reward − multiplier · A_cost) / (1 + multiplier)`, with a critic for each.
+
+    After each rollout, the multiplier moves by `multiplier_rate · (J − cost_limit) / (J + cost_limit)`, where J is the
+    mean cost of the episodes that ended in it. Other arguments are those of SB3's PPO.
+    """
+
+    policy_aliases: ClassVar[dict[str, Any]] = {"MlpPolicy": ActorCriticPolicy}
+    _counters = (*SafelyStored._counters, "multiplier")
+
+    def __init__(
+        self,
+        policy: Any,
+        env: Any,
+        *,
+        cost_limit: float = 0.05,
+        multiplier: float = 0.0,
+        multiplier_rate: float = 0.01,
+        **kwargs: Any,
+    ) -> None:
+        self.cost_limit = checks.number("cost_limit", cost_limit)
+        self.multiplier = checks.number("multiplier", multiplier)
+        self.multiplier_rate = checks.positive("multiplier_rate", multiplier_rate)
+        if isinstance(policy, str):
+            checks.one_of("policy", policy, self.policy_aliases)
+        self._remember(policy=policy, cost_limit=cost_limit, multiplier_rate=multiplier_rate, **kwargs)
+        super().__init__(policy, env, **kwargs)
+
+    def _setup_model(self) -> None:
+        super()._setup_model()
+        sizes = self.policy.net_arch
+        hidden = list(sizes["vf"] if isinstance(sizes, dict) else sizes)
+        layers = create_mlp(get_flattened_obs_dim(self.observation_space), 1, hidden, self.policy.activation_fn)
+        self.cost_critic = torch.nn.Sequential(torch.nn.Flatten(), *layers).to(self.device)
+        self.cost_optimizer = torch.optim.Adam(self.cost_critic.parameters(), self.lr_schedule(1), eps=1e-5)
+        self._episode_costs = np.zeros(self.n_envs)
+
+    def _get_torch_save_params(self) -> tuple[list[str], list[str]]:
+        return ["policy", "policy.optimizer", "cost_critic", "cost_optimizer"], []
+
+    def _setup_learn(
+        self, total_timesteps: int, callback: Any = None, reset_num_timesteps: bool = True, *args: Any, **kwargs: Any
+    ) -> Any:
+        if reset_num_timesteps or self._last_obs is None:  # the envs are about to be reset
+            self._episode_costs = np.zeros(self.n_envs)
+        return super()._setup_learn(total_timesteps, callback, reset_num_timesteps, *args, **kwargs)
+
+    def _cost_values(self, observations: Any) -> torch.Tensor:
+        features: Any = preprocess_obs(torch.as_tensor(observations, device=self.device), self.observation_space)
+        return self.cost_critic(features.reshape(len(observations), -1))[:, 0]  # type: ignore[no-any-return]
+
+    def collect_rollouts(self, *args: Any, **kwargs: Any) -> bool:
+        self._costs: list[Any] = []
+        self._ended_costs: list[float] = []
+        return super().collect_rollouts(*args, **kwargs)
+
+    def _update_info_buffer(self, infos: list[dict[str, Any]], dones: Any = None) -> None:
+        """SB3 calls this once for each step of a rollout."""
+        super()._update_info_buffer(infos, dones)
+        costs = costs_in(infos)
+        self._episode_costs += costs
+        self._ended_costs += self._episode_costs[dones].tolist()
+        self._episode_costs[dones] = 0
+        for member in np.flatnonzero(dones):
+            if infos[member].get("TimeLimit.truncated"):  # what was cut off would have cost something too
+                with torch.no_grad():
+                    last = np.array([infos[member]["terminal_observation"]])
+                    costs[member] += self.gamma * self._cost_values(last).item()
+        self._costs.append(costs)
+
+    def train(self) -> None:
+        if self._ended_costs:
+            mean = float(np.mean(self._ended_costs))
+            # Relative, since early costs can be hundreds of times the limit, and would swamp the reward for good.
+            excess = (mean - self.cost_limit) / (mean + self.cost_limit) if mean + self.cost_limit else 0.0
+            self.multiplier = max(self.multiplier + self.multiplier_rate * excess, 0.0)
+            self.logger.record("rollout/ep_cost_mean", mean)
+        self.logger.record("train/multiplier", self.multiplier)
+
+        buffer = self.rollout_buffer
+        observations = buffer.observations.reshape(-1, *buffer.obs_shape)
+        costs: RolloutBuffer = copy.copy(buffer)  # the same episodes, so that SB3 computes the cost's advantages too
+        with torch.no_grad():
+            costs.values = self._cost_values(observations).cpu().numpy().reshape(buffer.values.shape)
+            costs.rewards, costs.advantages = np.array(self._costs), np.zeros_like(buffer.advantages)
+            costs.compute_returns_and_advantage(self._cost_values(self._last_obs), self._last_episode_starts)  # type: ignore[arg-type]
+        buffer.advantages = (buffer.advantages - self.multiplier * costs.advantages) / (1 + self.multiplier)
+        self._fit_cost_critic(observations, torch.as_tensor(costs.returns.ravel(), device=self.device))
+        super().train()
+
+    def _fit_cost_critic(self, observations: Any, returns: torch.Tensor) -> None:
+        update_learning_rate(self.cost_optimizer, self.lr_schedule(self._current_progress_remaining))
+        for _ in range(self.n_epochs):
+            for batch in torch.randperm(len(returns)).split(self.batch_size):  # type: ignore[no-untyped-call]
+                loss = mse_loss(self._cost_values(observations[batch.numpy()]), returns[batch])
+                self.cost_optimizer.zero_grad()
+                loss.backward()  # type: ignore[no-untyped-call]
+                torch.nn.utils.clip_grad_norm_(self.cost_critic.parameters(), self.max_grad_norm)
+                self.cost_optimizer.step()
+        self.logger.record("train/cost_value_loss", loss.item())

@@ -1,0 +1,94 @@
+"""What KLDMP and SoftQ change about SB3's DQN, apart from their targets."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3 import DQN
+from stable_baselines3.common.type_aliases import PyTorchObs
+from stable_baselines3.dqn.policies import DQNPolicy
+
+from pathgym.agents.learners.storage import SafelyStored
+from pathgym.core.checks import InputError
+
+# They explore by their own soft policies, so DQN's random moves are off unless asked for.
+_DEFAULTS = {
+    "learning_rate": 1e-3,
+    "buffer_size": 200_000,
+    "batch_size": 128,
+    "gamma": 0.95,
+    "target_update_interval": 1000,
+    "exploration_initial_eps": 0.0,
+    "exploration_final_eps": 0.0,
+}
+
+
+class SampledPolicy(DQNPolicy):
+    def probabilities(self, observations: PyTorchObs) -> torch.Tensor:
+        raise NotImplementedError
+
+    def _predict(self, obs: PyTorchObs, deterministic: bool = True) -> torch.Tensor:
+        probabilities = self.probabilities(obs)
+        return probabilities.argmax(-1) if deterministic else torch.multinomial(probabilities, 1).squeeze(-1)
+
+
+class SoftLearner(SafelyStored, DQN):  # type: ignore[misc]
+    policy: SampledPolicy
+    _counters = (*SafelyStored._counters, "_n_calls", "exploration_rate")
+
+    def __init__(self, policy: Any, env: Any, own: dict[str, Any], **kwargs: Any) -> None:
+        kwargs = _DEFAULTS | kwargs
+        space = getattr(env, "action_space", None)
+        if space is not None and not (isinstance(space, spaces.Discrete) and space.start == 0):
+            raise InputError(f"{type(self).__name__} needs discrete actions from 0 up, not {space}")
+        if isinstance(policy, str) and policy not in self.policy_aliases:
+            raise InputError(f"unknown policy {policy!r}; valid: {', '.join(self.policy_aliases)}")
+        self._remember(policy=policy, **own, **kwargs)
+        super().__init__(policy, env, **kwargs)
+
+    def action_probabilities(self, observation: Any) -> Any:
+        """The chance of each action under `predict`, for one observation or a batch."""
+        return self._evaluated(self.policy.probabilities, observation)
+
+    def q_values(self, observation: Any) -> Any:
+        """Each action's value, for one observation or a batch. KLDMP's has Q₊ and then Q₋ on the axis before."""
+        return self._evaluated(self.q_net, observation)
+
+    def _evaluated(self, function: Any, observation: Any) -> Any:
+        tensor, batched = self.policy.obs_to_tensor(observation)
+        with torch.no_grad():
+            values = function(tensor).cpu().numpy()
+        return values if batched else values[0]
+
+    def learn(
+        self,
+        total_timesteps: int,
+        callback: Any = None,
+        log_interval: int = 4,
+        tb_log_name: str = "",
+        reset_num_timesteps: bool = True,
+        progress_bar: bool = False,
+    ) -> Any:
+        name = tb_log_name or type(self).__name__
+        return super().learn(total_timesteps, callback, log_interval, name, reset_num_timesteps, progress_bar)
+
+    def train(self, gradient_steps: int, batch_size: int = 100) -> None:
+        self.policy.set_training_mode(True)
+        self._update_learning_rate(self.policy.optimizer)
+        losses = [self._update(batch_size) for _ in range(gradient_steps)]
+        self._n_updates += gradient_steps
+        self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
+        self.logger.record("train/loss", np.mean(losses))
+
+    def _update(self, batch_size: int) -> float:
+        """One step toward the targets. Returns the loss."""
+        raise NotImplementedError
+
+    def _descend(self, loss: torch.Tensor, *networks: torch.nn.Module) -> float:
+        self.policy.optimizer.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        for network in networks:
+            torch.nn.utils.clip_grad_norm_(network.parameters(), self.max_grad_norm)
+        self.policy.optimizer.step()
+        return loss.item()

@@ -1,0 +1,41 @@
+"""Soft Q-learning for discrete actions (Haarnoja et al., 2017), with a uniform prior."""
+
+import math
+from typing import Any, ClassVar
+
+import torch
+from stable_baselines3.common.type_aliases import PyTorchObs
+from torch.nn.functional import smooth_l1_loss
+
+from pathgym.agents.learners.q_learning import SampledPolicy, SoftLearner
+from pathgym.core import checks
+
+
+class SoftQPolicy(SampledPolicy):
+    eta: float
+
+    def probabilities(self, observations: PyTorchObs) -> torch.Tensor:
+        return torch.softmax(self.eta * self.q_net(observations), -1)
+
+
+class SoftQ(SoftLearner):
+    """Acts by `softmax(eta · Q)` and learns from the env's one reward. Other arguments are those of SB3's DQN."""
+
+    policy_aliases: ClassVar[dict[str, Any]] = {"MlpPolicy": SoftQPolicy}
+    policy: SoftQPolicy
+
+    def __init__(self, policy: Any, env: Any, *, eta: float = 100.0, **kwargs: Any) -> None:
+        super().__init__(policy, env, {"eta": checks.positive("eta", eta)}, **kwargs)
+        self.policy.eta = float(eta)
+
+    def _update(self, batch_size: int) -> float:
+        assert self.replay_buffer is not None
+        batch, eta = self.replay_buffer.sample(batch_size, env=self._vec_normalize_env), self.policy.eta
+        with torch.no_grad():
+            next_q = self.q_net_target(batch.next_observations)
+            # The prior's term keeps V at or below max Q, so that dawdling earns no bonus.
+            next_value = (torch.logsumexp(eta * next_q, -1, keepdim=True) - math.log(next_q.shape[-1])) / eta
+            discounts = self.gamma if batch.discounts is None else batch.discounts
+            targets = batch.rewards + discounts * (1 - batch.dones) * next_value
+        taken = self.q_net(batch.observations).gather(1, batch.actions.long())
+        return self._descend(smooth_l1_loss(taken, targets), self.q_net)

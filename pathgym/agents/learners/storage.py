@@ -1,0 +1,165 @@
+"""Saves a learner as JSON and tensors, so that loading one runs no code from the file."""
+
+import io
+import json
+import os
+import pickle
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any, BinaryIO, ClassVar, Self
+
+import gymnasium as gym
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.utils import check_for_correct_spaces
+
+from pathgym.core import checks
+from pathgym.core.checks import InputError
+from pathgym.core.files import make_folder, write_bytes
+from pathgym.core.versions import versions
+
+FORMAT = 1
+RECORD = "agent.json"
+Place = str | os.PathLike[str] | BinaryIO
+# The only classes that a file can name: torch's activations and optimisers.
+_CLASSES = {
+    name: member
+    for module, base in ((torch.nn.modules.activation, torch.nn.Module), (torch.optim, torch.optim.Optimizer))
+    for name, member in vars(module).items()
+    if isinstance(member, type) and issubclass(member, base)
+}
+_OF_ONE_RUN = ("device", "seed", "verbose", "tensorboard_log", "_init_setup_model")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, pickle.UnpicklingError, EOFError, LookupError, TypeError, ValueError)
+
+
+class SafelyStored:
+    """A mixin for an SB3 algorithm, whose constructor passes all of its arguments to `_remember`."""
+
+    _counters: ClassVar[tuple[str, ...]] = ("num_timesteps", "_n_updates", "_episode_num")
+
+    def _remember(self, **arguments: Any) -> None:
+        self._arguments = {name: value for name, value in arguments.items() if name not in _OF_ONE_RUN}
+
+    def save(self: Any, path: Place) -> None:
+        """A path with no suffix gains `.zip`. The replay buffer is not saved."""
+        # An argument that has been set anew on the model, such as `gamma`, is saved as it now stands.
+        now = {name: value for name, value in vars(self).items() if isinstance(value, int | float)}
+        arguments, left_out = {}, []
+        for name, value in self._arguments.items():
+            if name == "learning_rate" and callable(value):
+                value = self.policy.optimizer.param_groups[0]["lr"]
+            try:
+                arguments[name] = json.loads(json.dumps(now.get(name, value), default=_encoded))
+            except TypeError:
+                left_out.append(name)
+        record = {
+            "format": FORMAT,
+            "algorithm": type(self).__name__,
+            "arguments": arguments,
+            "left_out": left_out,
+            "spaces": [_space_record(self.observation_space), _space_record(self.action_space)],
+            "counters": {name: getattr(self, name) for name in self._counters},
+            "versions": versions("torch", "stable-baselines3"),
+        }
+        with zipfile.ZipFile(whole := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(RECORD, json.dumps(record, indent=1, default=_encoded))
+            for name, tensors in self.get_parameters().items():
+                with archive.open(f"{name}.pth", "w", force_zip64=True) as file:
+                    torch.save(tensors, file)
+        if isinstance(path, str | os.PathLike):
+            target = Path(path) if Path(path).suffix else Path(f"{path}.zip")
+            write_bytes(make_folder(target.parent) / target.name, whole.getvalue())
+        else:
+            path.write(whole.getvalue())
+
+    @classmethod
+    def load(cls, path: Place, env: Any = None, device: torch.device | str = "auto", **kwargs: Any) -> Self:
+        """The saved learner. Give it an `env` to train on; `kwargs` replace arguments of its constructor."""
+        record, stored_spaces, parameters = _read(path)
+        if record["algorithm"] != cls.__name__:
+            raise InputError(f"{path} holds a {record['algorithm']}, not a {cls.__name__}")
+        if missing := [name for name in record["left_out"] if name not in kwargs]:
+            raise InputError(f"{missing[0]} held code, which is never saved; pass {missing[0]}= to load() again")
+        build: Any = cls
+        arguments = {name: value for name, value in record["arguments"].items() if name not in _OF_ONE_RUN} | kwargs
+        try:
+            model = build(env=_Spaces(*stored_spaces) if env is None else env, device=device, **arguments)
+            check_for_correct_spaces(model.env, *stored_spaces)
+            model.set_parameters(parameters, device=device)
+            for name in cls._counters:
+                setattr(model, name, kwargs.get(name, record["counters"][name]))
+        except (AssertionError, RuntimeError, *_DAMAGE) as error:
+            raise InputError(f"cannot rebuild the {cls.__name__} in {path}: {error}") from error
+        if env is None:
+            model.env = None
+        return model  # type: ignore[no-any-return]
+
+
+def algorithm_in(path: Place) -> str:
+    return str(_read(path)[0]["algorithm"])
+
+
+class _Spaces(gym.Env[Any, Any]):
+    """Stands in for the env while a learner is rebuilt with none."""
+
+    def __init__(self, observation_space: spaces.Space[Any], action_space: spaces.Space[Any]) -> None:
+        self.observation_space, self.action_space = observation_space, action_space
+
+
+def _read(path: Place) -> tuple[dict[str, Any], list[spaces.Space[Any]], dict[str, Any]]:
+    if isinstance(path, str | os.PathLike) and not Path(path).is_file() and Path(f"{path}.zip").is_file():
+        path = f"{path}.zip"
+    try:
+        with zipfile.ZipFile(path) as archive:
+            record = json.loads(archive.read(RECORD), object_hook=_decoded)
+            if record["format"] > FORMAT:
+                raise InputError(f"{path} has format {record['format']}; upgrade pathgym, which reads up to {FORMAT}")
+            record |= {"arguments": dict(record["arguments"]), "left_out": list(record["left_out"])}
+            record["algorithm"] = str(record["algorithm"])
+            parameters = {
+                name.removesuffix(".pth"): torch.load(io.BytesIO(archive.read(name)), "cpu", weights_only=True)
+                for name in archive.namelist()
+                if name.endswith(".pth")
+            }
+        observed, acted = map(_space_from, record["spaces"])
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read the agent {path}: {error.strerror}") from None
+    except (AssertionError, RuntimeError, *_DAMAGE):
+        raise InputError(f"{path} is not an agent saved by pathgym, or it is damaged") from None
+    return record, [observed, acted], parameters
+
+
+def _encoded(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, type) and _CLASSES.get(value.__name__) is value:
+        return {"torch_class": value.__name__}
+    raise TypeError(f"{value!r} is not data")
+
+
+def _decoded(record: dict[str, Any]) -> Any:
+    if set(record) == {"torch_class"}:
+        return _CLASSES[checks.one_of("torch class", record["torch_class"], _CLASSES)]
+    return record
+
+
+def _space_record(space: spaces.Space[Any]) -> dict[str, Any]:
+    if isinstance(space, spaces.Box):
+        return {"kind": "Box", "low": space.low, "high": space.high, "dtype": str(space.dtype)}
+    if isinstance(space, spaces.Discrete):
+        return {"kind": "Discrete", "n": space.n, "start": space.start}
+    if isinstance(space, spaces.MultiDiscrete):
+        return {"kind": "MultiDiscrete", "nvec": space.nvec, "start": space.start}
+    assert isinstance(space, spaces.MultiBinary)  # the last kind that an MLP takes
+    return {"kind": "MultiBinary", "n": space.n}
+
+
+def _space_from(record: dict[str, Any]) -> spaces.Space[Any]:
+    kind = checks.one_of("space", record.pop("kind"), ("Box", "Discrete", "MultiDiscrete", "MultiBinary"))
+    if kind == "Box":
+        record |= {bound: np.array(record[bound], record["dtype"]) for bound in ("low", "high")}
+    return getattr(spaces, kind)(**record)  # type: ignore[no-any-return]
