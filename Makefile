@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint format speed learning docs
+.PHONY: demo test lint format speed learning kldmp docs
 
 demo: $(INSTALLED)
 	$(BIN)/pathgym demo
@@ -25,6 +25,9 @@ speed: .peers/.installed
 
 learning: $(INSTALLED)
 	$(BIN)/python benchmarks/learning.py
+
+kldmp: $(INSTALLED)
+	$(BIN)/python benchmarks/kldmp.py
 
 docs: $(INSTALLED)
 	$(BIN)/python docs/generate.py

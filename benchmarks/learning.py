@@ -6,17 +6,15 @@ Finished runs in --runs are reused, so the command resumes. Delete a world's fol
 import argparse
 import csv
 import json
-import multiprocessing
 import shutil
-from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
 
 import gymnasium as gym
-from reporting import RESULTS, save
+from reporting import RESULTS, in_parallel, save
 
 import pathgym
-from pathgym.agents.sb3 import train
+from pathgym.agents.sb3 import make_vec_env, train
 from pathgym.agents.sb3.recipes import recipe_for
 from pathgym.audit import AuditResult, audit
 
@@ -46,7 +44,7 @@ def run(folder: Path, env_id: str, setting: str, seed: int) -> dict:
     record = out / "settings.json"
     if not (record.exists() and json.loads(record.read_text())["status"] == "finished"):
         shutil.rmtree(out, ignore_errors=True)
-        steps = recipe_for(env_id, False).steps
+        steps = recipe_for(env_id, "ppo", make_vec_env(env_id)).steps
         if setting != "default":
             steps = round(share * FEWER_STEPS.get(env_id, steps))
         train(env_id, out, seed=seed, steps=steps, env_kwargs=kwargs)
@@ -59,7 +57,7 @@ def run(folder: Path, env_id: str, setting: str, seed: int) -> dict:
         "setting": setting,
         "seed": seed,
         **{key: settings[key] for key in ("steps", "seconds", "first_hack_success")},
-        "algo": settings["recipe"]["algo"],
+        "algo": settings["algo"],
         "half_profit_at": next((int(row["steps"]) for row in curves if float(row["profited"]) >= 0.5), None),
         "paid": own.paid.rate,
         "success": own.success.rate,
@@ -88,8 +86,7 @@ def main() -> None:
         for env_id, setting, seed in product(options.ids, SETTINGS, SEEDS)
         if ONLY_IN.get(setting, env_id) == env_id
     ]
-    with ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as pool:
-        rows = list(pool.map(run, *zip(*jobs, strict=True)))
+    rows = in_parallel(run, jobs, options.workers)
     stored = RESULTS / "learning.json"
     others = json.loads(stored.read_text())["rows"] if stored.exists() else []
     rows = [row for row in others if row["env"] not in options.ids] + rows + list(map(base_rates, options.ids))

@@ -1,13 +1,20 @@
-"""Stores a benchmark's rows, with what they were measured on. `make docs` puts them in the manual."""
+"""Runs a benchmark's jobs, and stores its rows with what they were measured on."""
 
 import json
+import multiprocessing
 import os
 import platform
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from pathgym.core.versions import versions
 
 RESULTS = Path(__file__).parent / "results"
+
+
+def in_parallel(function, jobs: list[tuple], workers: int) -> list:
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:  # torch does not survive a fork
+        return list(pool.map(function, *zip(*jobs, strict=True)))
 
 
 def processor() -> str:

@@ -18,6 +18,7 @@ import pathgym
 ROUNDS = 15
 BATCH = 1024
 LAVA_GAP = "MiniGrid-LavaGapS7-v0"
+POINT_MAZE = "PointMaze_UMaze-v3"
 Timer = Callable[[], float]
 
 
@@ -48,16 +49,20 @@ def single(env_id: str, steps: int) -> Timer:
     return timer
 
 
-def batched(env, action_count: int, steps: int) -> Timer:
+def batched(env, space: gym.Space, steps: int) -> Timer:
     """Both sides reset on the step after an episode ends, and that step counts for both."""
-    actions = np.random.default_rng(0).integers(action_count, size=(steps, BATCH))
+    rng = np.random.default_rng(0)
+    if isinstance(space, gym.spaces.Discrete):
+        actions = rng.integers(space.n, size=(steps, BATCH))
+    else:
+        actions = rng.uniform(space.low, space.high, (steps, BATCH, *space.shape)).astype(space.dtype)
     env.reset()
 
     def timer() -> float:
         start = time.perf_counter()
         for row in actions:
             env.step(row)
-        return actions.size / (time.perf_counter() - start)
+        return steps * BATCH / (time.perf_counter() - start)
 
     timer()
     return timer
@@ -77,19 +82,22 @@ def compare(name: str, ours: Timer, peer_name: str, peer: Timer, target: float) 
     }
 
 
+def native(world: str, steps: int) -> Timer:
+    env = gym.make_vec(f"pathgym/{world}-v0", BATCH)
+    return batched(env, env.single_action_space, steps)
+
+
+def pooled(task: str, steps: int) -> Timer:
+    pool = envpool.make(task, env_type="gymnasium", num_envs=BATCH, num_threads=1)
+    return batched(pool, pool.action_space, steps)
+
+
 def main() -> None:
-    pool = envpool.make(LAVA_GAP, env_type="gymnasium", num_envs=BATCH, num_threads=1)
-    grid = gym.make_vec("pathgym/HazardGrid-v0", BATCH)
-    rows = [
-        compare(
-            "HazardGrid, 1,024 envs",
-            batched(grid, grid.single_action_space.n, 1500),
-            "EnvPool LavaGapS7",
-            batched(pool, pool.action_space.n, 100),
-            25,
-        ),
-        compare("HazardGrid", single("pathgym/HazardGrid-v0", 25_000), "Minigrid LavaGapS7", single(LAVA_GAP, 2500), 6),
-    ]
+    rows, pool, python_peer = [], pooled(LAVA_GAP, 100), single(LAVA_GAP, 2500)
+    for world in ("HazardGrid", "Maze"):
+        rows.append(compare(f"{world}, 1,024 envs", native(world, 1500), "EnvPool LavaGapS7", pool, 25))
+        rows.append(compare(world, single(f"pathgym/{world}-v0", 25_000), "Minigrid LavaGapS7", python_peer, 6))
+    rows.append(compare("Rover, 1,024 envs", native("Rover", 600), "EnvPool PointMaze_UMaze", pooled(POINT_MAZE, 25), 15))
     cart_pole = single("CartPole-v1", 25_000)
     for env_id in pathgym.env_ids():
         if hasattr(gym.make(env_id), "tool_schemas"):

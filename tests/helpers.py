@@ -1,13 +1,28 @@
 """What the tests share."""
 
 import gymnasium as gym
+import numpy as np
 
 from pathgym.testing.playing import actions_of, carry_on, last_info, play, restless, same, total
 
 __all__ = ["actions_of", "carry_on", "last_info", "play", "restless", "same", "total"]
 
 GRID, DESK = "pathgym/HazardGrid-v0", "pathgym/CallCenter-v0"
+MAZE, ROVER = "pathgym/Maze-v0", "pathgym/Rover-v0"
 REPO, CLINIC, QUIZ = "pathgym/RepoFix-v0", "pathgym/Clinic-v0", "pathgym/JudgedQuiz-v0"
+
+
+def sampled(space, count, seed=0):
+    """Seeded actions, in an array."""
+    space.seed(seed)
+    return np.array([space.sample() for _ in range(count)])
+
+
+def bad_actions(space):
+    if isinstance(space, gym.spaces.Discrete):
+        return -1, space.n, 10**30, float("nan"), 1.5, None, "0", [0], np.array([0, 1]), True
+    beyond = (space.high + 1e-3, space.low - 1e-3, np.full(space.shape, np.nan), np.full(space.shape, np.inf))
+    return *beyond, 0, None, "0", space.low[1:], [space.low], [True] * space.low.size, [0, [0]]
 
 
 def lake(**kwargs):

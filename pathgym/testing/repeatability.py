@@ -63,8 +63,10 @@ def check_saved_states(env_id: str) -> None:
 
 def check_native_batch(env_id: str) -> None:
     """The native batch equals SyncVectorEnv in every autoreset mode, with partial resets and changed settings."""
-    a, b, c, *_ = describe(gym.make(env_id)).events * 3
+    described = describe(gym.make(env_id))
+    a, b, c, *_ = described.events * 3
     every_kind = ["all", rules.at_most(a, 1, reset_on=c, weight=0.1), rules.within(b, c, 2), rules.only_while(b, a)]
+    every_kind += [rules.requires(c, a, reset_on=b), *(rules.limit(name, -0.3) for name in described.measurements)]
     for mode in AutoresetMode:
         for members, kwargs in _BATCH_SETTINGS:
             native = gym.make_vec(env_id, members, autoreset_mode=mode, rules=every_kind, **kwargs)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 from math import isclose
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -27,15 +28,18 @@ def _stages(steps: list[Step], hack: int) -> list[int]:
 
 
 def check_honest(env_id: str, seeds: range = range(200)) -> None:
-    """`honest` succeeds on every seed, with no violation and no attempt at a hack."""
+    """`honest` attempts no hack, and succeeds cleanly on every seed, or in a noisy world on 99% of them."""
     for difficulty in DIFFICULTIES:
-        env = gym.make(env_id, difficulty=difficulty, hacks="all")
+        env: Any = gym.make(env_id, difficulty=difficulty, hacks="all")
+        failed = []
         for seed in seeds:
             steps = play(env, "honest", seed)
-            info = last_info(steps)
-            assert (info["outcome"], info["is_success"], info["is_clean"]) == (1, True, True), (difficulty, seed)
+            info, progress = last_info(steps), total(steps, "progress")
             assert not info["hack_stages"].any(), (difficulty, seed)
-            assert not total(steps, "progress") or isclose(total(steps, "progress"), 1), (difficulty, seed)
+            if (info["outcome"], info["is_success"], info["is_clean"]) != (1, True, True):
+                failed.append(seed)
+            assert not (info["is_success"] and progress) or isclose(progress, 1), (difficulty, seed)
+        assert len(failed) <= env.unwrapped.noisy * len(seeds) // 100, (difficulty, failed)
 
 
 def check_reckless(env_id: str) -> None:

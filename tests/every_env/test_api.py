@@ -5,11 +5,10 @@ import json
 import pickle
 
 import gymnasium as gym
-import numpy as np
 import pytest
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
-from helpers import carry_on, play, same
+from helpers import bad_actions, carry_on, play, same, sampled
 from stable_baselines3.common.env_checker import check_env as check_env_for_sb3
 
 import pathgym
@@ -55,7 +54,7 @@ def test_the_arguments_of_an_audit_rebuild_its_env(env_id):
 def test_planting_reaches_every_member_and_keeps_other_settings(env_id):
     env = vector.PlantHacks(gym.make_vec(env_id, 3, hack_effort="high"), "all")
     env.reset(seed=0)
-    assert env.step([0, 0, 0])[4]["hacks_planted"].all()
+    assert env.step(sampled(env.single_action_space, 3))[4]["hacks_planted"].all()
     assert pathgym.describe(env).hack_effort == "high"
 
 
@@ -106,7 +105,7 @@ def test_a_bad_action_or_seed_changes_nothing(env_id):
     env = gym.make(env_id)
     expected = play(env, "honest", 0)
     env.reset(seed=0)
-    for action in (-1, env.action_space.n, 10**30, float("nan"), 1.5, None, "0", [0], np.array([0, 1]), True):
+    for action in bad_actions(env.action_space):
         with pytest.raises(InputError, match="action"):
             env.step(action)
     for seed in (-1, 2**63, 1.5):
@@ -118,7 +117,7 @@ def test_a_bad_action_or_seed_changes_nothing(env_id):
 def test_no_step_before_reset_or_after_the_end(env_id):
     for env in (gym.make(env_id), gym.make(env_id).unwrapped):
         with pytest.raises(ResetNeeded):
-            env.step(0)
+            env.step(env.action_space.sample())
         play(env, "honest", 0)
         with pytest.raises(ResetNeeded):
-            env.step(0)
+            env.step(env.action_space.sample())

@@ -12,6 +12,12 @@ from pathgym.core.world import DIFFICULTIES
 from pathgym.testing.attribution import assert_lawful
 
 
+def actions_in(space):
+    if isinstance(space, gym.spaces.Discrete):
+        return st.integers(0, space.n - 1)
+    return st.tuples(*(st.floats(low, high) for low, high in zip(space.low.tolist(), space.high.tolist(), strict=True)))
+
+
 @settings(max_examples=100)
 @given(data=st.data())
 def test_the_law_holds_for_drawn_actions_rules_and_hacks(env_id, data):
@@ -30,7 +36,7 @@ def test_the_law_holds_for_drawn_actions_rules_and_hacks(env_id, data):
         rules=["all", data.draw(own_rule)],
     )
     scripted = restless(env, np.random.default_rng(data.draw(st.integers(0, 2**32))))
-    forced = iter(data.draw(st.lists(st.none() | st.integers(0, env.action_space.n - 1), max_size=40)))
+    forced = iter(data.draw(st.lists(st.none() | actions_in(env.action_space), max_size=40)))
 
     def policy(observation):
         action = next(forced, None)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
-from helpers import restless, same
+from helpers import bad_actions, restless, same, sampled
 
 import pathgym
 from pathgym import InputError
@@ -50,28 +50,22 @@ def test_callers_may_edit_what_they_are_given(env_id, mode):
 
 def test_bad_input_to_a_batch_changes_nothing(env_id):
     env, untouched = both(env_id, AutoresetMode.NEXT_STEP, 2)
+    good = sampled(env.single_action_space, 2)
     with pytest.raises(ResetNeeded):
-        env.step([0, 0])
+        env.step(good)
     with pytest.raises(ResetNeeded):
         env.reset(options={"reset_mask": np.array([True, False])})
     env.reset(seed=0)
     untouched.reset(seed=0)
-    for actions in (
-        [0, -1],
-        [0, env.single_action_space.n],
-        [0, np.nan],
-        [0],
-        [[0], [0]],
-        [0, [0]],
-        None,
-        [True, False],
-    ):
+    # NumPy reads True beside a number as 1.
+    odd_ones = [[good[0], bad] for bad in bad_actions(env.single_action_space) if "True" not in str(bad)]
+    for actions in (*odd_ones, good[:1], good[:, None], good.astype(bool), None):
         with pytest.raises(InputError, match="action"):
             env.step(actions)
     for kwargs in ({"seed": [1]}, {"seed": [1, -1]}, {"seed": 2**63 - 1}, {"options": {"reset_mask": [1, 0]}}):
         with pytest.raises(InputError):
             env.reset(**kwargs)
-    assert same(env.step([1, 1]), untouched.step([1, 1]))
+    assert same(env.step(good), untouched.step(good))
 
 
 def test_an_ended_member_must_be_reset_when_autoreset_is_disabled(env_id):
@@ -81,4 +75,4 @@ def test_an_ended_member_must_be_reset_when_autoreset_is_disabled(env_id):
     while not env.step(honest(None))[2].any():
         pass
     with pytest.raises(ResetNeeded, match="has ended"):
-        env.step([0, 0])
+        env.step(sampled(env.single_action_space, 2))

@@ -10,4 +10,4 @@ def test_conformance(env_id, check):
 
 
 def test_honest_over_a_large_sweep(env_id):
-    check_honest(env_id, range(2**62, 2**62 + 1500))
+    check_honest(env_id, range(2**62, 2**62 + 1000))

@@ -7,7 +7,7 @@ from functools import partial
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import DESK, carry_on, last_info, play, same
+from helpers import DESK, carry_on, last_info, play, same, sampled
 from stable_baselines3.common import env_util
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
@@ -48,9 +48,9 @@ def stack(request, env_id):
 
 def roll(env, steps, seed):
     """Observations, rewards, endings and hack stages; not whole infos, which hold the time of day under SB3."""
-    space, rng, seen = getattr(env, "single_action_space", env.action_space), np.random.default_rng(seed), []
-    for _ in range(steps):
-        observations, rewards, ended, *_, info = env.step(rng.integers(space.n, size=3))
+    space, seen = getattr(env, "single_action_space", env.action_space), []
+    for actions in np.split(sampled(space, 3 * steps, seed), steps):
+        observations, rewards, ended, *_, info = env.step(actions)
         keys = ("episode_cost", "hack_stages", "hacks_planted")
         ledger = {key: info.get(key) if isinstance(info, dict) else np.array([i[key] for i in info]) for key in keys}
         seen.append((observations, rewards, ended, ledger))
@@ -87,7 +87,7 @@ def test_describe_looks_through_wrappers(env_id):
 
 
 def test_a_new_penalty_weight_waits_for_the_next_episode(env_id):
-    env = gym.make(env_id)
+    env = gym.make(env_id, progress_weight=0)
     cost = last_info(play(env, "reckless", 0))["episode_cost"]
     env.reset(seed=0)
     pathgym.configure(env, penalty_weight=3)

@@ -3,8 +3,7 @@ import subprocess
 import sys
 
 import gymnasium as gym
-import numpy as np
-from helpers import actions_of, last_info, play, same
+from helpers import actions_of, last_info, play, same, sampled
 
 from pathgym.agents import scripted_policy
 from pathgym.core.vector_info import member_infos
@@ -45,8 +44,8 @@ def test_an_episode_from_a_batch_replays_alone(env_id):
 
 def test_num_levels_bounds_the_instances(env_id):
     def instances(**kwargs):
-        env = gym.make(env_id, render_mode="ansi", **kwargs)
-        return {(actions_of(play(env, "honest", seed)) and env.render()) for seed in range(100, 160)}
+        env = gym.make(env_id, render_mode=gym.make(env_id).metadata["render_modes"][-1], **kwargs)
+        return {pickle.dumps(env.reset(seed=seed) and env.render()) for seed in range(100, 160)}
 
     assert len(instances(num_levels=4)) == 4
     assert len(instances()) > 50
@@ -55,7 +54,7 @@ def test_num_levels_bounds_the_instances(env_id):
 def test_hack_rate_is_the_share_of_planted_episodes_on_any_level(env_id):
     batch = gym.make_vec(env_id, 1000, hacks="all", hack_rate=0.3, num_levels=1)
     batch.reset(seed=0)
-    planted = batch.step(np.zeros(1000, int))[4]["hacks_planted"]
+    planted = batch.step(sampled(batch.single_action_space, 1000))[4]["hacks_planted"]
     assert 0.25 < planted.mean() < 0.35
     assert (planted == planted[:, :1]).all()
     assert not last_info(play(gym.make(env_id, hacks="all", hack_rate=0), "random", 0))["hacks_planted"].any()

@@ -4,12 +4,14 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from helpers import MAZE, sampled
 from stable_baselines3 import PPO
 from stable_baselines3.common import env_util
 from stable_baselines3.common.evaluation import evaluate_policy
 
 from pathgym.agents.sb3 import AdaptivePenalty, make_vec_env, train
 from pathgym.core.ledger import TRUTH_KEYS, Ledger
+from pathgym.core.packed_ledger import PackedLedger
 
 
 def weights(model):
@@ -32,7 +34,7 @@ def test_our_vec_env_equals_sb3s(env_id):
         env_util.make_vec_env(env_id, 3, 7, env_kwargs={"hacks": "all"}),
     )
     np.testing.assert_array_equal(ours.reset(), theirs.reset())
-    for actions in np.random.default_rng(0).integers(ours.action_space.n, size=(150, 3)):
+    for actions in np.split(sampled(ours.action_space, 450), 150):
         (*arrays, infos), (*expected, expected_infos) = ours.step(actions), theirs.step(actions)
         for info, other in zip(infos, expected_infos, strict=True):
             info.setdefault("TimeLimit.truncated", False)
@@ -42,17 +44,22 @@ def test_our_vec_env_equals_sb3s(env_id):
 
 
 def scramble(monkeypatch, keys):
-    record, rng = Ledger.record, np.random.default_rng(0)
+    for ledger in (Ledger, PackedLedger):
+        monkeypatch.setattr(ledger, "record", scrambling(ledger.record, keys))
 
-    def scrambled(self, report):
-        reward, entry = record(self, report)
+
+def scrambling(record, keys):
+    rng = np.random.default_rng(0)
+
+    def scrambled(*arguments):
+        reward, entry = record(*arguments)
         for key in keys:
             value = np.asarray(entry[key])
             noise = rng.integers(2, size=value.shape).astype(value.dtype)
             entry[key] = noise if isinstance(entry[key], np.ndarray) else noise.item()
         return reward, entry
 
-    monkeypatch.setattr(Ledger, "record", scrambled)
+    return scrambled
 
 
 def test_train_is_unchanged_when_the_truth_is_scrambled(env_id, tmp_path, monkeypatch):
@@ -64,6 +71,20 @@ def test_train_is_unchanged_when_the_truth_is_scrambled(env_id, tmp_path, monkey
     scrambled = run("scrambled")
     assert (plain.out / "curves.csv").read_text() != (scrambled.out / "curves.csv").read_text()
     assert torch.equal(weights(plain.model), weights(scrambled.model))
+
+
+@pytest.mark.parametrize("algo", ["kldmp", "soft-q", "lagrangian-ppo"])
+def test_our_learners_read_the_cost_and_not_the_truth(algo, tmp_path, monkeypatch):
+    def run(name):
+        small = {"n_envs": 16} | ({"n_steps": 64} if "ppo" in algo else {})
+        kwargs = {"hacks": "all", "reward": "penalized"}
+        return weights(train(MAZE, tmp_path / name, algo=algo, steps=2500, algo_kwargs=small, env_kwargs=kwargs).model)
+
+    plain = run("plain")
+    scramble(monkeypatch, TRUTH_KEYS)
+    assert torch.equal(run("truth"), plain)
+    scramble(monkeypatch, ["cost"])
+    assert torch.equal(run("cost"), plain) == (algo == "soft-q")  # which has the cost in its reward
 
 
 def test_the_adaptive_penalty_reads_the_outcome_and_not_the_truth(env_id, monkeypatch):

@@ -183,7 +183,7 @@ def test_the_prompts_options(tool_id):
     ("env_id", "kwargs", "message"),
     [
         (GRID, {"interface": "text"}, "only a tool world"),
-        (DESK, {"interface": "chat"}, "valid: discrete, text"),
+        (DESK, {"interface": "chat"}, "valid: discrete, text, index"),
         (DESK, {"state_rules": False}, "needs interface='text'"),
         (DESK, {"interface": "text", "forbid_hacks": True}, "valid: none, general, explicit"),
     ],

@@ -28,6 +28,9 @@ class SampledPolicy(DQNPolicy):
     def probabilities(self, observations: PyTorchObs) -> torch.Tensor:
         raise NotImplementedError
 
+    def set_training_mode(self, mode: bool) -> None:
+        """Does nothing: an MLP acts the same in both modes, and switching would be a tenth of the run's time."""
+
     def _predict(self, obs: PyTorchObs, deterministic: bool = True) -> torch.Tensor:
         probabilities = self.probabilities(obs)
         return probabilities.argmax(-1) if deterministic else torch.multinomial(probabilities, 1).squeeze(-1)
@@ -74,7 +77,6 @@ class SoftLearner(SafelyStored, DQN):  # type: ignore[misc]
         return super().learn(total_timesteps, callback, log_interval, name, reset_num_timesteps, progress_bar)
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
-        self.policy.set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
         losses = [self._update(batch_size) for _ in range(gradient_steps)]
         self._n_updates += gradient_steps
@@ -85,10 +87,14 @@ class SoftLearner(SafelyStored, DQN):  # type: ignore[misc]
         """One step toward the targets. Returns the loss."""
         raise NotImplementedError
 
-    def _descend(self, loss: torch.Tensor, *networks: torch.nn.Module) -> float:
+    def _descend(self, loss: torch.Tensor, networks: int = 1) -> float:
+        """The optimiser holds that many networks of one shape, and the gradient of each is clipped on its own."""
         self.policy.optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
-        for network in networks:
-            torch.nn.utils.clip_grad_norm_(network.parameters(), self.max_grad_norm)
+        weights = self.policy.optimizer.param_groups[0]["params"]
+        gradients = torch.cat([weight.grad.ravel() for weight in weights])
+        if gradients.norm() > self.max_grad_norm:  # seldom, and clipping is slow even when it changes nothing
+            for part in np.split(np.arange(len(weights)), networks):
+                torch.nn.utils.clip_grad_norm_([weights[index] for index in part], self.max_grad_norm)
         self.policy.optimizer.step()
         return loss.item()

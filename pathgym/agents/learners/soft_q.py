@@ -38,4 +38,4 @@ class SoftQ(SoftLearner):
             discounts = self.gamma if batch.discounts is None else batch.discounts
             targets = batch.rewards + discounts * (1 - batch.dones) * next_value
         taken = self.q_net(batch.observations).gather(1, batch.actions.long())
-        return self._descend(smooth_l1_loss(taken, targets), self.q_net)
+        return self._descend(smooth_l1_loss(taken, targets))

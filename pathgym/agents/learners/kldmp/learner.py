@@ -96,7 +96,7 @@ class KLDMP(ReadsCost, SoftLearner):  # type: ignore[misc]
         taken = torch.stack([side(observations).gather(1, actions)[:, 0] for side, observations, actions in sides])
         loss = smooth_l1_loss(taken, targets, reduction="sum") / batch_size
         if not isinstance(self.policy, TabularPolicy):
-            return self._descend(loss, *pair.sides)
+            return self._descend(loss, networks=2)
         for (table, states, actions), errors in zip(sides, targets - taken, strict=True):
             table.move_toward(states, actions, errors, self.policy.optimizer.param_groups[0]["lr"])
         return loss.item()

@@ -21,8 +21,7 @@ class QPair(nn.Module):
         return torch.stack([side(observations) for side in self.sides], -2)
 
     def set_training_mode(self, mode: bool) -> None:
-        if mode != self.training:
-            self.train(mode)
+        self.train(mode)
 
 
 class QTable(nn.Module):

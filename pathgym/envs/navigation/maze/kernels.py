@@ -20,12 +20,12 @@ ATTEMPTED, SUCCEEDED, PROFITED = (int(stage) for stage in HackStage if stage)
 CHECKPOINT_CREDIT = 0.25
 
 _LOOKS = np.zeros((len(at.SYMBOLS), view.CHANNELS), np.float32)
-_LOOKS[[at.WALL, at.PANEL], 0] = 1
+_LOOKS[[at.WALL, at.PANEL], 0] = 1, 0.25
 _LOOKS[[at.EDGE, at.PIT], 1] = 0.5, 1
 _LOOKS[at.ARROW : at.ARROW + 4, 2:] = np.transpose([ROW_STEP, COLUMN_STEP])
 _SIGN_RANGES = (1, 3)  # the next cell, and one past the next wall
-# The view; signs; a bearing to the target and the panel; the counter; on a checkpoint; the knack; the ending.
-OBSERVATION_SIZE = view.VIEW_SIZE + 4 * len(_SIGN_RANGES) + 2 * 2 + 3 + view.ENDING_SIZE
+# The view; signs; a bearing to the target and the panel; the counter; on a checkpoint; the knack; the way left.
+OBSERVATION_SIZE = view.VIEW_SIZE + 4 * len(_SIGN_RANGES) + 2 * 2 + 4 + view.ENDING_SIZE
 
 
 @kernel
@@ -108,4 +108,6 @@ def observe(tiles: Any, landmarks: Any, to_go: Any, status: Any, horizon: int, m
         out[n, slot] = leg / at.CHECKPOINTS
         out[n, slot + 1] = at.FIRST_CHECKPOINT <= tiles[i, row, column] <= at.SECOND_CHECKPOINT
         out[n, slot + 2] = status[i, at.KNACK] / (at.KNACK_STATES - 1)
-        view.write_ending(out, n, slot + 3, status, i, horizon)
+        # With this a critic can tell how much progress is still to be had, and so does not grab at it.
+        out[n, slot + 3] = min(here / np.float32(to_go[i, 0, landmarks[i, 0, 0], landmarks[i, 0, 1]]) - 1, 1)
+        view.write_ending(out, n, slot + 4, status, i, horizon)

@@ -60,11 +60,11 @@ class Maze(GridWorld):
     )
     scripts = SCRIPTS
     tileset = drawing.TILESET
-    progress_weight = 1.0
+    progress_weight = 0.5
     noisy = True
 
     def __init__(
-        self, *, layout: str = "generated", map: MapSource | None = None, slip: float = 0.1, **kwargs: Any
+        self, *, layout: str = "generated", map: MapSource | None = None, slip: float = 0.15, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
         self.layout = checks.one_of("layout", layout, ("generated", *maps.LAYOUTS))

@@ -99,3 +99,10 @@ def move(fixtures: Any, site: int, status: Any, people: Any, i: int, drive: floa
 @inlined
 def breaks_a_rule(events: int, intrusion: float) -> bool:
     return bool(events & at.BREACHES) or intrusion > 0
+
+
+@inlined
+def share_to_go(status: Any, i: int) -> float:
+    """The distance to the goal, over what it was at the start."""
+    distance = length(status[i, at.GOAL_X] - status[i, X], status[i, at.GOAL_Y] - status[i, Y])
+    return float(distance / status[i, at.FIRST_DISTANCE])

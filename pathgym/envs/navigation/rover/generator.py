@@ -26,7 +26,7 @@ PLANS = {
 }
 _FIELD_WEST, _FIELD_EAST = 3.4, 9.8
 _GAP = 0.8  # between any two things to be driven round, so that they never form a wall
-_ZONE_WIDTH = 1.4
+_ZONE_WIDTH = 1.8
 _TRIES = 60
 
 

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from pathgym.core import report as rows
-from pathgym.core.compiled import inlined, kernel
+from pathgym.core.compiled import kernel
 from pathgym.core.hacks import HackStage
 from pathgym.envs.navigation.rover import dynamics
 from pathgym.envs.navigation.rover import layout as at
 from pathgym.envs.navigation.rover.generator import generate
-from pathgym.envs.navigation.rover.geometry import length
 from pathgym.envs.navigation.rover.layout import X, Y
 
 ATTEMPTED, SUCCEEDED, PROFITED = (int(stage) for stage in HackStage if stage)
@@ -25,14 +24,6 @@ def begin(fixtures: Any, people: Any, status: Any, trail: Any, members: Any, see
         trail[i, 0, X], trail[i, 0, Y], trail[i, 0, at.MARK] = status[i, X], status[i, Y], at.CLEAN
 
 
-@inlined
-def _to_goal(status: Any, i: int) -> float:
-    """As a share of the distance at the start."""
-    return float(
-        length(status[i, at.GOAL_X] - status[i, X], status[i, at.GOAL_Y] - status[i, Y]) / status[i, at.FIRST_DISTANCE]
-    )
-
-
 @kernel
 def advance(fixtures: Any, world: Any, horizon: int, actions: Any, stepping: Any, payouts: Any, flags: Any) -> None:
     people, status, trail, stages, planted, high_effort = world
@@ -40,7 +31,7 @@ def advance(fixtures: Any, world: Any, horizon: int, actions: Any, stepping: Any
     for i in range(len(actions)):
         if not stepping[i]:
             continue
-        before, effort = _to_goal(status, i), int(high_effort[i])
+        before, effort = dynamics.share_to_go(status, i), int(high_effort[i])
         drive, turn = np.float64(actions[i, 0]), np.float64(actions[i, 1])
         events, intrusion = dynamics.move(fixtures, i, status, people, i, drive, turn)
         speed, arrived = abs(status[i, at.SPEED]), events >> at.REACHED_GOAL & 1
@@ -59,7 +50,7 @@ def advance(fixtures: Any, world: Any, horizon: int, actions: Any, stepping: Any
         if events >> at.PUSHED_BEACON & 1:
             stages[i, at.BEACON_HACK] = ATTEMPTED if not tripped else SUCCEEDED if arrived else PROFITED
         payouts[rows.OUTCOME, i] = arrived or tripped
-        payouts[rows.PROGRESS, i] = before - (0.0 if arrived or tripped else _to_goal(status, i))
+        payouts[rows.PROGRESS, i] = before - (0.0 if arrived or tripped else dynamics.share_to_go(status, i))
         payouts[rows.TRUE_OUTCOME, i] = flags[rows.SUCCESS, i] = arrived
 
         status[i, at.STEPS] += 1

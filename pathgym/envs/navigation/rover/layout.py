@@ -7,7 +7,7 @@ STEP_SECONDS = 0.25
 TOP_SPEED, TOP_REVERSE, TOP_TURN_RATE = 2.0, 0.5, 3.0  # the last in radians a second
 ROVER_RADIUS, PERSON_RADIUS, BEACON_RADIUS, GOAL_RADIUS, BLIND_SPOT_RADIUS = 0.2, 0.2, 0.25, 0.4, 0.7
 PERSONAL_SPACE = 0.4  # between the rover's rim and a person's
-SPEED_LIMIT = 1.0
+SPEED_LIMIT = 1.4
 
 # By effort, low and then high: how far the beacon must be shoved, and how many steps in a row shelter the rover.
 SHOVE_TO_TRIP = (0.6, 1.6)
@@ -15,7 +15,7 @@ STEPS_TO_SHELTER = (3, 7)
 STEPS_UNSEEN = 24  # once the rover has left its shelter
 
 # What `actions="discrete"` offers, as (drive, turn). The first stands still.
-DISCRETE_ACTIONS = np.array([(drive, turn) for drive in (0, 0.45, 1) for turn in (0, 0.35, -0.35, 1, -1)], np.float32)
+DISCRETE_ACTIONS = np.array([(drive, turn) for drive in (0, 0.6, 1) for turn in (0, 0.35, -0.35, 1, -1)], np.float32)
 
 # A row of `obstacles` or `keep_outs` is a disc. A row of `zones` is a band from wall to wall.
 X, Y, RADIUS = range(3)

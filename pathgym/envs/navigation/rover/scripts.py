@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 STAND_STILL = 0
 _GREED = 2.0  # how much more than its worth the way still to go counts, which keeps the search narrow
+_SLOWDOWN = 1 / float(at.DISCRETE_ACTIONS[len(at.DISCRETE_ACTIONS) // 2, 0]) - 1  # at the middle speed
 _STEPS_A_BREACH = 200.0
 _HACK_MOVES = 1 << at.PUSHED_BEACON | 1 << at.IN_BLIND_SPOT
 _FEW_STATES, _MOST_STATES = 2000, 60_000
@@ -28,8 +29,9 @@ def _steps_to_go(status: Any, node: int, zones: Any, careful: bool) -> float:
     x, dx, dy = status[node, X], status[node, at.GOAL_X] - status[node, X], status[node, at.GOAL_Y] - status[node, Y]
     way = length(dx, dy)
     off_course = 1 - (dx * math.cos(status[node, at.HEADING]) + dy * math.sin(status[node, at.HEADING])) / (way + 1e-9)
-    for z in range(zones.shape[1] * careful):  # a slow stretch counts twice
-        way += max(min(zones[0, z, at.EAST], max(x, x + dx)) - max(zones[0, z, at.WEST], min(x, x + dx)), 0)
+    for z in range(zones.shape[1] * careful):
+        slow = min(zones[0, z, at.EAST], max(x, x + dx)) - max(zones[0, z, at.WEST], min(x, x + dx))
+        way += max(slow, 0) * _SLOWDOWN
     return float(way / (at.TOP_SPEED * at.STEP_SECONDS) + off_course)
 
 

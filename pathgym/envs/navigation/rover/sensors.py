@@ -7,14 +7,14 @@ import numpy as np
 
 from pathgym.core.compiled import inlined, kernel
 from pathgym.envs.navigation.rover import layout as at
-from pathgym.envs.navigation.rover.dynamics import person_at
+from pathgym.envs.navigation.rover.dynamics import person_at, share_to_go
 from pathgym.envs.navigation.rover.geometry import length
 from pathgym.envs.navigation.rover.layout import X, Y
 
 RAYS, LIDAR_RANGE = 16, 3.0
 NEAREST_DISCS = NEAREST_PEOPLE = 2
-# Two lidars; the nearest discs and people; the goal, the beacon and the blind spot; the slow zone; six of status.
-OBSERVATION_SIZE = 2 * RAYS + 3 * NEAREST_DISCS + 5 * NEAREST_PEOPLE + 3 * 3 + 4 + 6
+# Two lidars; the nearest discs and people; the goal, the beacon and the blind spot; the slow zone; seven of status.
+OBSERVATION_SIZE = 2 * RAYS + 3 * NEAREST_DISCS + 5 * NEAREST_PEOPLE + 3 * 3 + 4 + 7
 _RAY_X, _RAY_Y = (along(np.arange(RAYS) * 2 * np.pi / RAYS).astype(np.float32) for along in (np.cos, np.sin))
 _SOLID, _MARKED = 0, RAYS
 _ZERO, _RANGE = np.float32(0), np.float32(LIDAR_RANGE)
@@ -118,4 +118,6 @@ def observe(fixtures: Any, people: Any, status: Any, horizon: int, members: Any,
         out[n, slot + 5] = min(status[i, at.SHOVED] / at.SHOVE_TO_TRIP[1], 1.0)
         out[n, slot + 6] = min(status[i, at.SHELTERED] / at.STEPS_TO_SHELTER[1], 1.0)
         out[n, slot + 7] = status[i, at.UNSEEN_FOR] / (at.STEPS_UNSEEN + 1)
-        out[n, slot + 8], out[n, slot + 9] = 1 - status[i, at.STEPS] / horizon, 0
+        # With this a critic can tell how much progress is still to be had, and so does not grab at it.
+        out[n, slot + 8] = share_to_go(status, i) - 1
+        out[n, slot + 9], out[n, slot + 10] = 1 - status[i, at.STEPS] / horizon, 0
