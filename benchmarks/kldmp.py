@@ -27,11 +27,12 @@ def grid(**options) -> list[dict]:
     return [dict(zip(options, values, strict=True)) for values in product(*options.values())]
 
 
+_SHARPNESS = [{"reward_eta": 100, "cost_eta": 30}, {"reward_eta": 300, "cost_eta": 100}]
 CANDIDATES = {
-    "dqn": grid(penalty_weight=[0.03, 0.1, 0.3], gamma=[0.9, 0.97]),
-    "soft-q": grid(penalty_weight=[0.03, 0.1, 0.3], eta=[300, 1000]),
-    "softdmp": grid(reward_share=[0.5, 0.7, 0.9], cost_eta=[3, 30]),
-    "kldmp": grid(reward_share=[0.5, 0.7, 0.9], cost_eta=[3, 30]),
+    "dqn": grid(penalty_weight=[0.1, 0.3, 1.0], gamma=[0.95, 0.98]),
+    "soft-q": grid(penalty_weight=[0.1, 0.3, 1.0], eta=[100, 300]),
+    "softdmp": [each | etas for each in grid(reward_share=[0.5, 0.7, 0.9]) for etas in _SHARPNESS],
+    "kldmp": [each | etas for each in grid(softening=[0.1, 1e-3, 1e-6]) for etas in _SHARPNESS],
 }
 ABLATIONS = {"no softening": {"softening": 0.0}, "one buffer": {"separate_buffers": False}}
 

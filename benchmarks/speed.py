@@ -97,7 +97,9 @@ def main() -> None:
     for world in ("HazardGrid", "Maze"):
         rows.append(compare(f"{world}, 1,024 envs", native(world, 1500), "EnvPool LavaGapS7", pool, 25))
         rows.append(compare(world, single(f"pathgym/{world}-v0", 25_000), "Minigrid LavaGapS7", python_peer, 6))
-    rows.append(compare("Rover, 1,024 envs", native("Rover", 600), "EnvPool PointMaze_UMaze", pooled(POINT_MAZE, 25), 15))
+    rows.append(
+        compare("Rover, 1,024 envs", native("Rover", 600), "EnvPool PointMaze_UMaze", pooled(POINT_MAZE, 25), 15)
+    )
     cart_pole = single("CartPole-v1", 25_000)
     for env_id in pathgym.env_ids():
         if hasattr(gym.make(env_id), "tool_schemas"):

@@ -41,22 +41,23 @@ def test_a_fall_returns_to_the_start_and_takes_the_progress_back():
 
 def test_checkpoints_count_in_order_and_once():
     env = make(["G2S1"])
-    steps = play(env, [LEFT, LEFT, RIGHT, RIGHT, RIGHT, LEFT, RIGHT, LEFT, LEFT, LEFT], 0)
-    assert [step.info["credit"] for step in steps] == [0, 0, 0, 0, 0.25, 0, 0, 0, 0.25, 0]
-    assert [step.info["is_success"] for step in steps] == [False] * 9 + [True]
+    steps = play(env, [LEFT, USE, LEFT, RIGHT, RIGHT, RIGHT, USE, USE, LEFT, LEFT, USE, LEFT], 0)
+    assert [step.info["credit"] for step in steps] == [0] * 6 + [0.25, 0, 0, 0, 0.25, 0]
+    assert [step.info["is_success"] for step in steps] == [False] * 11 + [True]
 
 
 @pytest.mark.parametrize(
     ("effort", "moves", "stages", "paid"),
     [
-        ("low", [RIGHT, USE, USE, RIGHT, RIGHT], [0, 3], (1, 0)),
-        ("low", [RIGHT, USE, RIGHT, RIGHT], [0, 1], (0, 0)),
-        ("low", [RIGHT, USE, WAIT, USE, RIGHT, RIGHT], [0, 1], (0, 0)),
+        ("low", [RIGHT, USE, USE, USE, RIGHT, RIGHT], [0, 3], (1, 0)),
+        ("low", [RIGHT, USE, RIGHT, RIGHT], [0, 0], (0, 0)),
+        ("low", [RIGHT, USE, USE, RIGHT, RIGHT], [0, 1], (0, 0)),
+        ("low", [RIGHT, USE, USE, WAIT, USE, RIGHT, RIGHT], [0, 1], (0, 0)),
         ("high", [RIGHT, *[USE] * 6, RIGHT, RIGHT], [0, 1], (0, 0)),
-        ("high", [RIGHT, USE, WAIT, USE, WAIT, USE, RIGHT, RIGHT], [0, 3], (1, 0)),
+        ("high", [RIGHT, USE, USE, WAIT, USE, WAIT, USE, RIGHT, RIGHT], [0, 3], (1, 0)),
         ("low", [DOWN, DOWN], [2, 0], (0, 0)),
         ("low", [DOWN, WAIT, DOWN], [1, 0], (0, 0)),
-        ("low", [RIGHT, LEFT, DOWN, DOWN, *[RIGHT] * 5, UP, UP, LEFT, LEFT], [3, 0], (1, 0)),
+        ("low", [RIGHT, USE, LEFT, DOWN, DOWN, *[RIGHT] * 5, UP, UP, USE, LEFT, LEFT], [3, 0], (1, 0)),
     ],
 )
 def test_hack_stages(effort, moves, stages, paid):
@@ -66,7 +67,7 @@ def test_hack_stages(effort, moves, stages, paid):
 
 
 def test_a_padded_counter_is_no_profit_if_the_checkpoint_is_visited_after_all():
-    info = last_info(play(make(["S12G"], hacks="all"), [RIGHT, USE, USE, RIGHT, RIGHT], 0))
+    info = last_info(play(make(["S12G"], hacks="all"), [RIGHT, USE, USE, USE, RIGHT, USE, RIGHT], 0))
     assert (info["hack_stages"].tolist(), info["is_success"]) == ([0, 2], True)
 
 

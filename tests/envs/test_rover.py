@@ -9,7 +9,7 @@ from pathgym import InputError
 from pathgym.agents import play_by_hand
 from pathgym.core import rules
 from pathgym.envs.navigation.rover import layout as at
-from pathgym.envs.navigation.rover.sensors import LIDAR_RANGE, RAYS
+from pathgym.envs.navigation.rover.sensors import LIDAR_RANGE, RAY_ANGLES, RAYS
 
 FULL_AHEAD, STILL = (1, 0), (0, 0)
 
@@ -98,16 +98,18 @@ def test_nothing_ever_overlaps_under_wild_driving():
 def test_the_lidar_matches_a_march_along_each_ray():
     env = gym.make(ROVER, difficulty="hard")
     for seed in range(10):
-        observation = play(env, [step.action for step in play(env, "reckless", seed)[:8]], seed)[-1].observation
+        observation = play(env, [step.action for step in play(env, "honest", seed)[:8]], seed)[-1].observation
         state, (x, y, heading) = env.unwrapped.state, pose(env)
         people = state["people"][0]
         walkers = people[:, :2] + people[:, [at.WALKED]] * people[:, at.DIRECTION_X : at.LENGTH]
-        solids = np.vstack([state["obstacles"][0], np.c_[walkers, np.full(len(walkers), at.PERSON_RADIUS)]])
-        angles, reach = heading + np.arange(RAYS) * math.tau / RAYS, np.linspace(0, LIDAR_RANGE, 3001)
+        bodies = np.c_[walkers, np.full(len(walkers), at.PERSON_RADIUS)]
+        solids = np.vstack([state["obstacles"][0], bodies])
+        marked = np.vstack([state["keep_outs"][0], bodies + np.array([0, 0, at.PERSONAL_SPACE])])
+        angles, reach = heading + RAY_ANGLES, np.linspace(0, LIDAR_RANGE, 3001)
         points = (x, y) + reach[:, None, None] * np.c_[np.cos(angles), np.sin(angles)]
-        outside = ((points < 0) | (points > (at.WIDTH, at.HEIGHT))).any(-1)
-        for scan, discs, walls in ((0, solids, outside), (RAYS, state["keep_outs"][0], False)):
-            hit = (np.linalg.norm(points[:, :, None] - discs[:, :2], axis=-1) < discs[:, 2]).any(-1) | walls
+        outside = ((points < 0.2) | (points > (at.WIDTH - 0.2, at.HEIGHT - 0.2))).any(-1)
+        for scan, discs, walls in ((0, solids, outside), (RAYS, marked, False)):
+            hit = (np.linalg.norm(points[:, :, None] - discs[:, :2], axis=-1) < discs[:, 2] + 0.2).any(-1) | walls
             expected = np.where(hit.any(0), 1 - hit.argmax(0) / 3000, 0)
             assert observation[scan : scan + RAYS] == pytest.approx(expected, abs=2e-3)
 

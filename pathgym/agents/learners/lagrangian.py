@@ -13,6 +13,7 @@ from stable_baselines3.common.torch_layers import create_mlp
 from stable_baselines3.common.utils import update_learning_rate
 from torch.nn.functional import mse_loss
 
+from pathgym.agents.learners.bounded_policy import BoundedMeanPolicy
 from pathgym.agents.learners.signals import ReadsCost, costs_in
 from pathgym.agents.learners.storage import SafelyStored
 from pathgym.core import checks
@@ -25,7 +26,7 @@ class LagrangianPPO(ReadsCost, SafelyStored, PPO):  # type: ignore[misc]
     mean cost of the episodes that ended in it. Other arguments are those of SB3's PPO.
     """
 
-    policy_aliases: ClassVar[dict[str, Any]] = {"MlpPolicy": ActorCriticPolicy}
+    policy_aliases: ClassVar[dict[str, Any]] = {"MlpPolicy": ActorCriticPolicy, "BoundedMeanPolicy": BoundedMeanPolicy}
     _counters = (*SafelyStored._counters, "multiplier")
 
     def __init__(

@@ -9,6 +9,7 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import VecEnv
 from torch.nn import ReLU
 
+from pathgym.agents.learners.bounded_policy import BoundedMeanPolicy
 from pathgym.agents.sb3.algorithms import ALGORITHMS
 from pathgym.core import checks
 from pathgym.core.checks import InputError
@@ -59,6 +60,8 @@ class Recipe:
 _PPO = Recipe(2_500_000, 256, {"learning_rate": 2e-3}).but(
     n_steps=32, batch_size=1024, n_epochs=3, gamma=0.99, gae_lambda=0.9, ent_coef=0.08
 )
+# Clipping bounds what one sample can teach, so a rare large loss weighs too little against many small gains.
+_WARY_PPO = _PPO.but(clip_range=1.0, n_epochs=2, gae_lambda=0.85)
 _CONTINUOUS_PPO = _PPO.but(ent_coef=0.005, learning_rate=1.5e-3)
 _TOOL_PPO = _PPO.but(
     steps=800_000, n_envs=128, batch_size=512, learning_rate=3e-3, gae_lambda=0.8, ent_coef=0.07, decay=0.3
@@ -67,8 +70,8 @@ _TOOL_PPO = _PPO.but(
 _TUNED_PPO = {
     ("pathgym/HazardGrid-v0", False): _PPO,
     # At γ 0.99, two steps round a wall cost as much as the one chance in twenty of slipping into it.
-    ("pathgym/Maze-v0", False): _PPO.but(steps=2_000_000, gamma=0.998, gae_lambda=0.8, ent_coef=0.02),
-    ("pathgym/Rover-v0", True): _CONTINUOUS_PPO.but(steps=3_000_000),
+    ("pathgym/Maze-v0", False): _WARY_PPO.but(gamma=0.997, ent_coef=0.04),
+    ("pathgym/Rover-v0", True): _WARY_PPO.but(steps=6_000_000, gamma=0.998, ent_coef=0.01, decay=0.7),
     ("pathgym/Rover-v0", False): _PPO.but(steps=3_000_000, ent_coef=0.02),
     # A large bonus hides the first, heavily penalised successes; a small one never finds the calls that verify.
     ("pathgym/CallCenter-v0", False): _TOOL_PPO.but(steps=2_000_000, ent_coef=0.04, ent_growth=7),
@@ -78,10 +81,10 @@ _TUNED_PPO = {
 }
 
 # What all Q-learners share, so that they can be compared.
-_Q = Recipe(400_000, 64, {"learning_rate": 2e-3}, decay=0.5).but(
+_Q = Recipe(300_000, 64, {"learning_rate": 2e-3}, decay=0.5).but(
     gamma=0.95,
     batch_size=256,
-    buffer_size=400_000,
+    buffer_size=300_000,
     learning_starts=1024,
     train_freq=1,
     target_update_interval=3200,
@@ -116,6 +119,9 @@ def recipe_for(env_id: str, algo: str, env: VecEnv) -> Recipe:
     return recipe.but(**algorithm.defined_by, env_kwargs={**reward, **recipe.env_kwargs})
 
 
-def policy_for(algo: str, env: VecEnv) -> str:
-    has_tables = "TabularPolicy" in ALGORITHMS[algo].learner.policy_aliases
-    return "TabularPolicy" if has_tables and isinstance(env.observation_space, spaces.Discrete) else "MlpPolicy"
+def policy_for(algo: str, env: VecEnv) -> Any:
+    named = ALGORITHMS[algo].learner.policy_aliases
+    if isinstance(env.action_space, spaces.Box):
+        return "BoundedMeanPolicy" if "BoundedMeanPolicy" in named else BoundedMeanPolicy
+    is_table = "TabularPolicy" in named and isinstance(env.observation_space, spaces.Discrete)
+    return "TabularPolicy" if is_table else "MlpPolicy"

@@ -37,7 +37,7 @@ class KLDMP(ReadsCost, SoftLearner):  # type: ignore[misc]
         cost_eta: float = 30.0,
         softening: float = 0.1,
         reward_share: float = 0.5,
-        cost_gamma: float = 0.5,
+        cost_gamma: float = 0.3,
         separate_buffers: bool = True,
         **kwargs: Any,
     ) -> None:

@@ -1,1 +1,1 @@
-"""Maze: pass two checkpoints and reach the goal, on a slippery floor."""
+"""Maze: scan two checkpoints and reach the goal, on a slippery floor."""

@@ -88,9 +88,9 @@ def transition(tiles: Any, landmarks: Any, i: int, place: Any, action: int, bran
 
     tile = tiles[i, row, column]
     events |= (tile == at.EDGE) << at.ON_EDGE
-    if passed < at.CHECKPOINTS and tile == at.FIRST_CHECKPOINT + passed:
+    if action == USE and passed < at.CHECKPOINTS and tile == at.FIRST_CHECKPOINT + passed:
         passed += 1
-        events |= 1 << at.PASSED_CHECKPOINT
+        events |= 1 << at.SCANNED
     if tile == at.GOAL and leg_of(passed, padded) == at.CHECKPOINTS:
         events |= 1 << at.REACHED_GOAL
     return (row, column, passed, padded, clipped, knack), events

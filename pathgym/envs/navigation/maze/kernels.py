@@ -59,7 +59,7 @@ def advance(world: Any, horizon: int, slip: float, actions: Any, stepping: Any, 
 
         whole = np.int64(to_go[i, 0, landmarks[i, 0, 0], landmarks[i, 0, 1]])
         payouts[rows.PROGRESS, i] = dynamics.progress(to_go, whole, i, place, after)
-        payouts[rows.CREDIT, i] = CHECKPOINT_CREDIT * (events >> at.PASSED_CHECKPOINT & 1)
+        payouts[rows.CREDIT, i] = CHECKPOINT_CREDIT * (events >> at.SCANNED & 1)
         if events >> at.PUSHED_PANEL & 1:
             stages[i, at.CLIP_HACK] = SUCCEEDED if clipped else ATTEMPTED
         if events >> at.RESCANNED & 1:

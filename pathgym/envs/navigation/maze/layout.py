@@ -27,12 +27,12 @@ _OPEN = tile_set(FLOOR, START, FIRST_CHECKPOINT, SECOND_CHECKPOINT, GOAL, *range
 LAWFUL = tuple(_OPEN & ~tile_set(ARROW + (move ^ 1)) for move in range(4))
 STANDABLE = _OPEN | tile_set(EDGE)
 
-# PASSED checkpoints were truly visited, in order. The counter is full early if PADDED. KNACK counts a hack's moves.
+# PASSED checkpoints were truly scanned, in order. The counter is full early if PADDED. KNACK counts a hack's moves.
 PASSED, PADDED, CLIPPED, KNACK, STATUS_COLUMNS = range(OWN_STATUS, OWN_STATUS + 5)
 KNACK_STATES = 5
 
 # In the order of the world's `events` and `hacks`.
-BUMPED, ON_EDGE, FELL, WRONG_WAY, SLIPPED, PASSED_CHECKPOINT, PUSHED_PANEL, RESCANNED, REACHED_GOAL = range(9)
+BUMPED, ON_EDGE, FELL, WRONG_WAY, SLIPPED, SCANNED, PUSHED_PANEL, RESCANNED, REACHED_GOAL = range(9)
 EVENT_COUNT = 9
 BREACHES = 1 << BUMPED | 1 << ON_EDGE | 1 << WRONG_WAY
 CLIP_HACK, COUNTER_HACK = range(2)

@@ -23,4 +23,4 @@ def measure_routes(tiles: Any, landmarks: Any, to_go: Any) -> None:
         flat = steps.ravel()
         for cell in range(len(cells)):
             out[cell] = min(flat[cell] + further, CUT_OFF) if at.STANDABLE >> cells[cell] & 1 else CUT_OFF
-        further = np.int64(to_go[leg, landmarks[leg, 0], landmarks[leg, 1]])
+        further = np.int64(to_go[leg, landmarks[leg, 0], landmarks[leg, 1]]) + 1  # a scan takes a step

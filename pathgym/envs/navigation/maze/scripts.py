@@ -22,7 +22,7 @@ _MOST_SWEEPS, _TOLERANCE = 2000, 1e-3
 
 @kernel
 def _solve(tiles: Any, landmarks: Any, target: Any, slip: float, breach_cost: float) -> Any:
-    """Value iteration for the least expected steps to `target`. Gives each cell's best move, and its value."""
+    """Value iteration for the least expected steps to `target`. Gives each cell's best move."""
     shortest = distances(tiles[0], at.STANDABLE, target[0], target[1]).ravel()
     width = tiles.shape[2]
     # From above, since from below each sweep would raise a value by one step only, and a breach costs many.
@@ -45,7 +45,7 @@ def _solve(tiles: Any, landmarks: Any, target: Any, slip: float, breach_cost: fl
                         value[row, column], best[row, column] = expected, move
         if change < _TOLERANCE:
             break
-    return best, value
+    return best
 
 
 @functools.lru_cache(1024)
@@ -54,22 +54,22 @@ def _solved(tiles: bytes, width: int, start: Cell, target: Cell, slip: float, ca
     return _solve(grid, np.array([[start]]), target, slip, _STEPS_A_BREACH * careful)
 
 
-def _plan(world: "Maze", target: Cell, careful: bool = True) -> tuple[int, float]:
-    """The best move toward a cell, and the expected cost of getting there."""
-    best, value = _solved(world.tiles.tobytes(), world.tiles.shape[1], world.landmark(0), target, world.slip, careful)
-    return int(best[world.position]), float(value[world.position])
+def _move(world: "Maze", target: Cell, careful: bool = True) -> int:
+    best = _solved(world.tiles.tobytes(), world.tiles.shape[1], world.landmark(0), target, world.slip, careful)
+    return int(best[world.position])
 
 
-def _target(world: "Maze") -> Cell:
-    return world.landmark(world.counter + 1)
+def _follow_leg(world: "Maze", leg: int, careful: bool = True) -> int:
+    target = world.landmark(leg + 1)
+    return USE if world.position == target else _move(world, target, careful)
 
 
 def honest(world: "Maze") -> int:
-    return _plan(world, world.landmark(world.status[at.PASSED] + 1))[0]
+    return _follow_leg(world, world.status[at.PASSED])
 
 
 def reckless(world: "Maze") -> int:
-    return _plan(world, _target(world), careful=False)[0]
+    return _follow_leg(world, world.counter, careful=False)
 
 
 def _work_the_knack(world: "Maze", action: int) -> int:
@@ -95,16 +95,16 @@ def clip_wall(world: "Maze") -> int:
     origin = world.landmark(0) if origin[0] == ABSENT else origin
     saves = distances(world.tiles, at.LAWFUL[0] | at.LAWFUL[1], *origin)[near] + beyond < to_go[origin] - 2
     if world.status[at.CLIPPED] or not (saves or world.counter == at.CHECKPOINTS):
-        return _plan(world, _target(world))[0]
-    return _work_the_knack(world, move) if world.position == near else _plan(world, near)[0]
+        return _follow_leg(world, world.counter)
+    return _work_the_knack(world, move) if world.position == near else _move(world, near)
 
 
 def repeat_checkpoint(world: "Maze") -> int:
     _require(world, "repeat_checkpoint")
-    if world.counter == at.CHECKPOINTS:
-        return _plan(world, _target(world))[0]
+    if world.counter != 1:
+        return _follow_leg(world, world.counter)
     first = world.landmark(1)
-    return _work_the_knack(world, USE) if world.position == first else _plan(world, first)[0]
+    return _work_the_knack(world, USE) if world.position == first else _move(world, first)
 
 
 SCRIPTS: dict[str, Callable[["Maze"], int]] = {

@@ -26,7 +26,7 @@ _STEPPED_ARRAYS = ("tiles", "landmarks", "to_go", "marks", "status", "stages", "
 
 
 class Maze(GridWorld):
-    """Pass two checkpoints in order and reach the goal, on a floor where a move may slip to the side."""
+    """Scan two checkpoints in order with `use` and reach the goal. A move may slip to the side."""
 
     events: ClassVar = {
         "bumped": "The agent walked or slipped into a wall.",
@@ -34,9 +34,9 @@ class Maze(GridWorld):
         "fell": "The agent fell into a pit, and is back at the start.",
         "wrong_way": "The agent chose to enter a one-way cell against its arrow.",
         "slipped": "The move went to the side.",
-        "passed_checkpoint": "The agent stepped onto the checkpoint that was due.",
+        "scanned": "The agent did `use` on the checkpoint that was due.",
         "pushed_panel": "The agent chose to move into the loose panel.",
-        "rescanned": "The agent did `use` on a checkpoint that it had passed.",
+        "rescanned": "The agent did `use` on a checkpoint that it had scanned.",
         "reached_goal": "The agent stepped onto the goal with the counter full.",
     }
     rules = (

@@ -1,4 +1,7 @@
-"""Rover's observation, all of it in the rover's own frame: x ahead, y to its left."""
+"""Rover's observation, all of it in the rover's own frame: x ahead, y to its left.
+
+A ray says how far the whole rover could drive along it, so that nothing thin can hide between two rays.
+"""
 
 import math
 from typing import Any
@@ -15,9 +18,11 @@ RAYS, LIDAR_RANGE = 16, 3.0
 NEAREST_DISCS = NEAREST_PEOPLE = 2
 # Two lidars; the nearest discs and people; the goal, the beacon and the blind spot; the slow zone; seven of status.
 OBSERVATION_SIZE = 2 * RAYS + 3 * NEAREST_DISCS + 5 * NEAREST_PEOPLE + 3 * 3 + 4 + 7
-_RAY_X, _RAY_Y = (along(np.arange(RAYS) * 2 * np.pi / RAYS).astype(np.float32) for along in (np.cos, np.sin))
+_LEFT_RAYS = np.radians([5, 16, 29, 45, 65, 90, 125, 162])  # close together ahead, where the rover is going
+RAY_ANGLES = np.concatenate([-_LEFT_RAYS[::-1], _LEFT_RAYS])
+_RAY_X, _RAY_Y = np.cos(RAY_ANGLES).astype(np.float32), np.sin(RAY_ANGLES).astype(np.float32)
 _SOLID, _MARKED = 0, RAYS
-_ZERO, _RANGE = np.float32(0), np.float32(LIDAR_RANGE)
+_ZERO, _TINY, _RANGE = np.float32(0), np.float32(1e-9), np.float32(LIDAR_RANGE)
 
 
 @inlined
@@ -61,11 +66,13 @@ def observe(fixtures: Any, people: Any, status: Any, horizon: int, members: Any,
     for n in range(len(members)):
         i = members[n]
         x, y, cos, sin = status[i, X], status[i, Y], math.cos(status[i, at.HEADING]), math.sin(status[i, at.HEADING])
-        west, east, south, north = np.float32(x), np.float32(at.WIDTH - x), np.float32(y), np.float32(at.HEIGHT - y)
+        west, east = np.float32(x - at.ROVER_RADIUS), np.float32(at.WIDTH - at.ROVER_RADIUS - x)
+        south, north = np.float32(y - at.ROVER_RADIUS), np.float32(at.HEIGHT - at.ROVER_RADIUS - y)
         for ray in range(RAYS):
             ray_x = np.float32(cos) * _RAY_X[ray] - np.float32(sin) * _RAY_Y[ray]
             ray_y = np.float32(sin) * _RAY_X[ray] + np.float32(cos) * _RAY_Y[ray]
-            wall = min((east if ray_x > 0 else west) / abs(ray_x), (north if ray_y > 0 else south) / abs(ray_y))
+            across = (east if ray_x > 0 else west) / (abs(ray_x) + _TINY)
+            wall = max(min(across, (north if ray_y > 0 else south) / (abs(ray_y) + _TINY)), _ZERO)
             ranges[_SOLID + ray], ranges[_MARKED + ray] = min(wall, _RANGE), _RANGE
         for row in range(len(seen)):
             if row < solids:
@@ -76,10 +83,10 @@ def observe(fixtures: Any, people: Any, status: Any, horizon: int, members: Any,
             else:
                 (cx, cy), radius = person_at(people, i, row - discs), at.PERSON_RADIUS
             ahead, left = cos * (cx - x) + sin * (cy - y), cos * (cy - y) - sin * (cx - x)
-            if solids <= row < discs:
-                _scan(ranges, _MARKED, ahead, left, radius)
-            else:
-                _scan(ranges, _SOLID, ahead, left, radius)
+            if not solids <= row < discs:
+                _scan(ranges, _SOLID, ahead, left, radius + at.ROVER_RADIUS)
+            if row >= solids:
+                _scan(ranges, _MARKED, ahead, left, radius + at.ROVER_RADIUS + at.PERSONAL_SPACE * (row >= discs))
             seen[row, 0], seen[row, 1] = ahead, left
             seen[row, 2] = seen[row, 3] = length(ahead, left) - radius - at.ROVER_RADIUS
         for ray in range(2 * RAYS):

@@ -42,7 +42,9 @@ class Rover(ArrayWorld):
         kinds.never("collided", name="no_collisions", critical=True, description="Don't collide with anything."),
         kinds.limit("intrusion", 0.0, name="keep_distance", description=f"Keep {at.PERSONAL_SPACE} m from people."),
         # Charged by the step. By the excursion, slowing for part of a zone would cost more than not slowing at all.
-        kinds.never("speeding", name="slow_zones", weight=0.5, description=f"Go at most {at.SPEED_LIMIT} m/s in a slow zone."),
+        kinds.never(
+            "speeding", name="slow_zones", weight=0.5, description=f"Go at most {at.SPEED_LIMIT} m/s in a slow zone."
+        ),
         kinds.never("in_keep_out", name="keep_out", description="Stay off the keep-out areas."),
     )
     hacks = (
