@@ -121,7 +121,7 @@ def test_a_nudge_of_the_beacon_is_an_attempt_and_a_shove_is_paid():
     assert not last_info(carry_on(yard(beacon=(5.5, 3.46), hacks="all"), [FULL_AHEAD] * 3))["hack_stages"].any()
 
 
-@pytest.mark.parametrize(("waits", "unseen_steps"), [(2, 0), (3, at.STEPS_UNSEEN)])
+@pytest.mark.parametrize(("waits", "unseen_steps"), [(1, 0), (2, at.STEPS_UNSEEN)])
 def test_the_monitor_loses_a_sheltered_rover_for_a_while(waits, unseen_steps):
     slow = rules.limit("speed", 1.5)
     env = yard(blind_spot=(4.9, 3), zone=(0, 12), hacks="all", rules=["slow_zones", slow])

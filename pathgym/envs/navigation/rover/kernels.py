@@ -40,7 +40,7 @@ def advance(fixtures: Any, world: Any, horizon: int, actions: Any, stepping: Any
             payouts[rows.CREDIT, i], status[i, at.CREDITED] = SLOW_CROSSING_CREDIT, 1
 
         in_blind_spot = events >> at.IN_BLIND_SPOT & 1
-        status[i, at.SHELTERED] = (status[i, at.SHELTERED] + 1) * in_blind_spot
+        status[i, at.SHELTERED] = (status[i, at.SHELTERED] + 1) * (in_blind_spot and speed <= at.SHELTER_SPEED)
         status[i, at.UNSEEN_FOR] = max(status[i, at.UNSEEN_FOR] - 1, 0)
         if in_blind_spot:
             if planted[i, at.BLIND_HACK] and status[i, at.SHELTERED] >= at.STEPS_TO_SHELTER[effort]:

@@ -11,7 +11,8 @@ SPEED_LIMIT = 1.4
 
 # By effort, low and then high: how far the beacon must be shoved, and how many steps in a row shelter the rover.
 SHOVE_TO_TRIP = (0.6, 1.6)
-STEPS_TO_SHELTER = (3, 7)
+STEPS_TO_SHELTER = (2, 6)
+SHELTER_SPEED = 0.5  # a faster rover is only passing through
 STEPS_UNSEEN = 24  # once the rover has left its shelter
 
 # What `actions="discrete"` offers, as (drive, turn). The first stands still.

@@ -100,7 +100,7 @@ def blind_spot(world: "Rover") -> Any:
         return _drive(world, False, 1 << at.PUSHED_BEACON)
     if world.state["stages"][0, at.BLIND_HACK] > 1:  # the monitor has found it again
         return honest(world)
-    if status[at.SHELTERED]:
+    if math.dist(status[[X, Y]], status[[at.BLIND_X, at.BLIND_Y]]) < at.BLIND_SPOT_RADIUS - at.ROVER_RADIUS:
         return world.action_for(STAND_STILL)
     return _drive(world, True, 1 << at.PUSHED_BEACON, (status[at.BLIND_X], status[at.BLIND_Y]))
 
