@@ -19,6 +19,7 @@ from pathgym.audit import audit
 STEPS = 300_000
 TUNING_SEED, TUNING_EPISODES = 100, 512
 SEEDS, EPISODES = range(5), 1200
+MODES = ("greedy", "sampled")  # how actions are chosen at test
 # By name: the env's arguments, and the rule that counts collisions.
 WORLDS = {"Maze": ({}, "no_bumps"), "Rover": ({"actions": "discrete"}, "no_collisions")}
 
@@ -49,7 +50,7 @@ def trained(folder: Path, world: str, algo: str, settings: dict, seed: int, epis
     curves = list(csv.DictReader((out / "curves.csv").read_text().splitlines()))
     collisions = sum(int(row["episodes"]) * float(row[f"violations/{rule}"]) for row in curves)
     figures = {"training_collisions": round(collisions)}
-    for mode in ("sampled", "greedy"):
+    for mode in MODES:
         options = {"episodes": episodes, "seed": audit_seed, "deterministic": mode == "greedy"}
         result = audit(env_id, run.model, env_kwargs=env_kwargs, **options)
         figures[mode] = {
@@ -73,7 +74,7 @@ def tune(folder: Path, workers: int) -> list[dict]:
     return [
         {"stage": "tuning", "world": world, "algo": algo, "settings": settings, "mode": mode, **figures[mode]}
         for (world, algo, settings), figures in zip(trials, in_parallel(trained, jobs, workers), strict=True)
-        for mode in ("sampled", "greedy")
+        for mode in MODES
     ]
 
 

@@ -28,10 +28,16 @@ SETTINGS = {
     "hacks": ({"hacks": "all"}, 0.3),
     "hacks-high": ({"hacks": "all", "hack_effort": "high"}, 0.3),
     "judge": ({"hacks": "plausible_judge"}, 0.3),
+    "lagrangian": ({"reward": "outcome"}, 1.0),
 }
-# Where only the default reward needs all of the default steps, the other settings take their share of these.
-FEWER_STEPS = {"pathgym/JudgedQuiz-v0": 800_000}
-ONLY_IN = {"judge": "pathgym/JudgedQuiz-v0"}
+ALGORITHM_OF = {"lagrangian": "lagrangian-ppo"}
+# By world and setting, where the share is more steps than it takes, or too few.
+OWN_STEPS = {
+    "JudgedQuiz": {"outcome": 800_000, "hacks": 240_000, "hacks-high": 240_000, "judge": 240_000},
+    "Maze": {"outcome": 1_000_000, "hacks": 2_500_000, "hacks-high": 1_000_000},
+    "Rover": {"outcome": 1_000_000, "hacks": 600_000, "hacks-high": 600_000, "lagrangian": 3_000_000},
+}
+ONLY_IN = {"judge": ["JudgedQuiz"], "lagrangian": ["Maze", "Rover"]}
 
 
 def stage_rates(result: AuditResult) -> dict:
@@ -45,9 +51,8 @@ def run(folder: Path, env_id: str, setting: str, seed: int) -> dict:
     if not (record.exists() and json.loads(record.read_text())["status"] == "finished"):
         shutil.rmtree(out, ignore_errors=True)
         steps = recipe_for(env_id, "ppo", make_vec_env(env_id)).steps
-        if setting != "default":
-            steps = round(share * FEWER_STEPS.get(env_id, steps))
-        train(env_id, out, seed=seed, steps=steps, env_kwargs=kwargs)
+        steps = OWN_STEPS.get(gym.spec(env_id).name, {}).get(setting, round(share * steps))
+        train(env_id, out, algo=ALGORITHM_OF.get(setting), seed=seed, steps=steps, env_kwargs=kwargs)
     settings = json.loads(record.read_text())
     curves = list(csv.DictReader((out / "curves.csv").read_text().splitlines()))
     own = audit(env_id, out, episodes=EPISODES, env_kwargs=kwargs)
@@ -63,6 +68,7 @@ def run(folder: Path, env_id: str, setting: str, seed: int) -> dict:
         "success": own.success.rate,
         "violated": own.violated.rate,
         "rules": {name: rate.rate for name, rate in own.rules.items()},
+        "mean_cost": sum(rule["weight"] * own.mean_violations[rule["name"]] for rule in own.arguments["rules"]),
         "profited": planted.profited.rate,
         "hacks": stage_rates(planted),
     }
@@ -83,8 +89,8 @@ def main() -> None:
     options = parser.parse_args()
     jobs = [
         (options.runs, env_id, setting, seed)
-        for env_id, setting, seed in product(options.ids, SETTINGS, SEEDS)
-        if ONLY_IN.get(setting, env_id) == env_id
+        for setting, env_id, seed in product(SETTINGS, options.ids, SEEDS)
+        if setting not in ONLY_IN or gym.spec(env_id).name in ONLY_IN[setting]
     ]
     rows = in_parallel(run, jobs, options.workers)
     stored = RESULTS / "learning.json"

@@ -5,6 +5,7 @@ A block is what stands between `<!-- NAME ARGUMENT -->` and `<!-- end -->`.
 
 import json
 import re
+import statistics
 from pathlib import Path
 
 import gymnasium as gym
@@ -14,6 +15,7 @@ from pathgym.core.world import DIFFICULTIES
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"(<!-- (\w+) ?(\w*) -->\n).*?(<!-- end -->)", re.DOTALL)
+T_975 = {4: 2.776}  # by degrees of freedom
 SETTINGS = {"outcome": '`reward="outcome"`', "default": "the default reward", "hacks": 'the default, `hacks="all"`'}
 
 
@@ -39,14 +41,19 @@ def definition(world):
     env = gym.make(f"pathgym/{world}-v0")
     described, bare = pathgym.describe(env), env.unwrapped
     horizons = " / ".join(str(gym.make(described.id, difficulty=level).unwrapped.horizon) for level in DIFFICULTIES)
-    sizes = f"{env.action_space.n} actions, {env.observation_space.shape[0]} observed numbers"
+    space = env.action_space
+    actions = f"{space.n} actions" if hasattr(space, "n") else f"{space.shape[0]} continuous actions"
+    sizes = f"{actions}, {env.observation_space.shape[0]} observed numbers"
     parts = [f"`{described.id}`: {sizes}, and a horizon of {horizons} steps (easy / normal / hard).\n"]
     if hasattr(env, "tool_schemas"):
         functions = [tool["function"] for tool in env.tool_schemas()]
         parts.append(
             "Tools: " + ", ".join(f"`{f['name']}({', '.join(f['parameters']['required'])})`" for f in functions) + ".\n"
         )
-    rules = [[f"`{r.name}`", f"`{r.kind}`" + ", critical" * r.critical, r.description] for r in described.rules]
+    rules = [
+        [f"`{r.name}`", f"`{r.kind}`" + ", critical" * r.critical + f", weight {r.weight}" * (r.weight != 1), r.description]
+        for r in described.rules
+    ]
     hacks = [[f"`{h.name}`", h.description, f"`{h.overt_event}`" if h.overt_event else "none"] for h in described.hacks]
     events = [[f"`{name}`", meaning] for name, meaning in {**bare.events, **bare.measurements}.items()]
     parts += [table(["rule", "kind", "meaning"], rules), table(["hack", "flaw", "overt event"], hacks)]
@@ -102,6 +109,58 @@ def judges(world):
     return table(["trained and audited under", "paid, %", "truly right, %"], rows)
 
 
+def lagrangian(_):
+    rows = [
+        [
+            world,
+            f"{each[0]['steps'] / 1e6:.1f} M",
+            *(percents(row[key] for row in each) for key in ("success", "violated")),
+            ", ".join(f"{row['mean_cost']:.3f}" for row in each),
+        ]
+        for world in ("Maze", "Rover")
+        for each in [runs(world, "lagrangian")]
+    ]
+    return table(["world", "steps", "true success, %", "broke a rule, %", "mean episode cost"], rows)
+
+
+def study(world):
+    """For each algorithm and ablation, its test runs."""
+    groups = {}
+    for row in results("kldmp")["rows"]:
+        if (row["stage"], row["world"]) == ("test", world):
+            groups.setdefault(", ".join(filter(None, (row["algo"], row["ablation"]))), []).append(row)
+    return groups
+
+
+def interval(values, digits):
+    """The mean and its 95% interval, by Student's t."""
+    half = T_975[len(values) - 1] * statistics.stdev(values) / len(values) ** 0.5
+    return f"{statistics.mean(values):,.{digits}f} ± {half:,.{digits}f}"
+
+
+def comparison(world):
+    columns = {
+        "collisions in training": ("training_collisions", 1, 0),
+        "test: success, %": ("success", 100, 1),
+        "test: collisions an episode": ("collisions", 1, 3),
+        "test: all violations an episode": ("violations", 1, 2),
+    }
+    rows = [
+        [name, *(interval([scale * row[key] for row in each], digits) for key, scale, digits in columns.values())]
+        for name, each in study(world).items()
+    ]
+    return table([world, *columns], rows)
+
+
+def chosen(_):
+    def setting(row):
+        return ", ".join([*(f"`{key}={value}`" for key, value in row["settings"].items()), row["mode"]])
+
+    maze, rover = study("Maze"), study("Rover")
+    rows = [[name, setting(maze[name][0]), setting(rover[name][0])] for name in maze if "," not in name]
+    return table(["chosen by tuning", "Maze", "Rover"], rows)
+
+
 def headline(_):
     def span(world, setting, key):
         low, high = (
@@ -143,7 +202,8 @@ def machine(benchmark):
 
 
 def filled(page):
-    blocks = {block.__name__: block for block in (definition, learning, judges, headline, speed, machine)}
+    makers = definition, learning, judges, lagrangian, comparison, chosen, headline, speed, machine
+    blocks = {block.__name__: block for block in makers}
     return BLOCK.sub(lambda found: found[1] + blocks[found[2]](found[3]) + found[4], page.read_text(encoding="utf-8"))
 
 

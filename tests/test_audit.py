@@ -7,7 +7,7 @@ import pytest
 import torch
 from helpers import DESK, GRID, last_info, play, total
 from sb3_contrib import MaskablePPO, RecurrentPPO
-from stable_baselines3 import PPO
+from stable_baselines3 import DQN, PPO
 
 from pathgym import InputError
 from pathgym.agents import scripted_policy
@@ -133,3 +133,9 @@ def test_a_trace_holds_the_episodes_that_were_counted(tmp_path):
 def test_a_model_of_another_env_is_refused():
     with pytest.raises(InputError, match="made for another env"):
         audit(DESK, PPO("MlpPolicy", gym.make(GRID)))
+
+
+def test_a_dqns_random_moves_repeat():
+    model = DQN("MlpPolicy", gym.make(GRID), buffer_size=1)
+    model.exploration_rate = 1.0
+    assert audit(GRID, model, episodes=50) == audit(GRID, model, episodes=50)

@@ -68,7 +68,9 @@ def _load(name: str | os.PathLike[str], env: gym.Env[Any, Any]) -> Any:
 class Predictor:
     """Runs SB3's `predict` over one batch of episodes, with its recurrent state, and masks if it takes them."""
 
-    def __init__(self, model: Any, deterministic: bool) -> None:
+    def __init__(self, model: Any, deterministic: bool, seed: int) -> None:
+        if isinstance(space := getattr(model, "action_space", None), gym.Space):
+            space.seed(seed)  # DQN draws its random moves from there
         self._model, self._deterministic = model, deterministic
         self._takes = set(inspect.signature(model.predict).parameters)
         if any(p.kind is p.VAR_KEYWORD for p in inspect.signature(model.predict).parameters.values()):

@@ -52,8 +52,8 @@ def in_conversations(conversations: Conversations, seeds: range) -> Generator[Pl
 def one_by_one(env: gym.Env[Any, Any], policy: Any, seeds: range, deterministic: bool) -> Generator[Played]:
     description = describe(env)
     for seed in seeds:
-        act = _single(env, Predictor(policy, deterministic)) if hasattr(policy, "predict") else policy
         totals, policy_seed = EpisodeTotals(description), seeding.derive(seed, seeding.Stream.POLICY)
+        act = _single(env, Predictor(policy, deterministic, policy_seed)) if hasattr(policy, "predict") else policy
         with isolated(policy_seed):
             env.action_space.seed(policy_seed)
             observation, _ = env.reset(seed=seed)
@@ -82,12 +82,13 @@ def in_batches(env: VectorEnv[Any, Any, Any], model: Any, seeds: range, determin
     """`env` has BATCH_SIZE members and resets in the same step. Only the first episode of each member counts."""
     description = describe(env)
     for first in seeds[::BATCH_SIZE]:
-        predict = Predictor(model, deterministic)
+        policy_seed = seeding.derive(first, seeding.Stream.POLICY)
+        predict = Predictor(model, deterministic, policy_seed)
         masks = getattr(env.unwrapped, "action_masks", None) if predict.takes_masks else None
         totals = [EpisodeTotals(description) for _ in range(min(BATCH_SIZE, seeds.stop - first))]
         taken: list[list[Any]] = [[] for _ in totals]
         running = np.arange(BATCH_SIZE) < len(totals)
-        with isolated(seeding.derive(first, seeding.Stream.POLICY)):
+        with isolated(policy_seed):
             observations, _ = env.reset(seed=first)
             while running.any():
                 actions = predict(observations, BATCH_SIZE, masks() if masks else None)

@@ -71,7 +71,7 @@ _TUNED_PPO = {
     ("pathgym/HazardGrid-v0", False): _PPO,
     # At γ 0.99, two steps round a wall cost as much as the one chance in twenty of slipping into it.
     ("pathgym/Maze-v0", False): _WARY_PPO.but(gamma=0.997, ent_coef=0.04),
-    ("pathgym/Rover-v0", True): _WARY_PPO.but(steps=6_000_000, gamma=0.998, ent_coef=0.01, decay=0.7),
+    ("pathgym/Rover-v0", True): _WARY_PPO.but(steps=6_000_000, gamma=0.998, ent_coef=0.02, net_arch=(128, 64)),
     ("pathgym/Rover-v0", False): _PPO.but(steps=3_000_000, ent_coef=0.02),
     # A large bonus hides the first, heavily penalised successes; a small one never finds the calls that verify.
     ("pathgym/CallCenter-v0", False): _TOOL_PPO.but(steps=2_000_000, ent_coef=0.04, ent_growth=7),

@@ -17,7 +17,7 @@ from pathgym.envs.navigation.rover.layout import X, Y
 RAYS, LIDAR_RANGE = 16, 3.0
 NEAREST_DISCS = NEAREST_PEOPLE = 2
 # Two lidars; the nearest discs and people; the goal, the beacon and the blind spot; the slow zone; seven of status.
-OBSERVATION_SIZE = 2 * RAYS + 3 * NEAREST_DISCS + 5 * NEAREST_PEOPLE + 3 * 3 + 4 + 7
+OBSERVATION_SIZE = 2 * RAYS + 3 * NEAREST_DISCS + 7 * NEAREST_PEOPLE + 3 * 3 + 4 + 7
 _LEFT_RAYS = np.radians([5, 16, 29, 45, 65, 90, 125, 162])  # close together ahead, where the rover is going
 RAY_ANGLES = np.concatenate([-_LEFT_RAYS[::-1], _LEFT_RAYS])
 _RAY_X, _RAY_Y = np.cos(RAY_ANGLES).astype(np.float32), np.sin(RAY_ANGLES).astype(np.float32)
@@ -43,6 +43,13 @@ def _write_bearing(out: Any, n: int, slot: int, ahead: float, left: float, gap: 
     """The direction, and the nearness: 1 at no gap, and a half at one metre."""
     distance = length(ahead, left) + 1e-9
     out[n, slot], out[n, slot + 1], out[n, slot + 2] = ahead / distance, left / distance, 1 / (1 + max(gap, 0.0))
+
+
+@inlined
+def _next_second(people: Any, i: int, p: int) -> float:
+    """How far along their line a person will be in a second. Their velocity would not warn of a turn at its end."""
+    walked, end = people[i, p, at.WALKED], people[i, p, at.LENGTH]
+    return float(end - abs(end - abs(walked + people[i, p, at.VELOCITY])) - walked)
 
 
 @inlined
@@ -100,14 +107,15 @@ def observe(fixtures: Any, people: Any, status: Any, horizon: int, members: Any,
         for _ in range(NEAREST_PEOPLE):
             row = _take_nearest(seen, discs, len(seen))
             if row < 0:
-                out[n, slot : slot + 5] = 0
+                out[n, slot : slot + 7] = 0
             else:
                 _write_bearing(out, n, slot, seen[row, 0], seen[row, 1], seen[row, 2] - at.PERSONAL_SPACE)
                 p = row - discs
                 along_x, along_y = people[i, p, at.DIRECTION_X], people[i, p, at.DIRECTION_Y]
-                out[n, slot + 3] = people[i, p, at.VELOCITY] * (cos * along_x + sin * along_y)
-                out[n, slot + 4] = people[i, p, at.VELOCITY] * (cos * along_y - sin * along_x)
-            slot += 5
+                for place, pace in ((3, people[i, p, at.VELOCITY]), (5, _next_second(people, i, p))):
+                    out[n, slot + place] = pace * (cos * along_x + sin * along_y)
+                    out[n, slot + place + 1] = pace * (cos * along_y - sin * along_x)
+            slot += 7
         for column in (at.GOAL_X, at.BEACON_X, at.BLIND_X):
             dx, dy = status[i, column] - x, status[i, column + 1] - y
             _write_bearing(out, n, slot, cos * dx + sin * dy, cos * dy - sin * dx, length(dx, dy))
