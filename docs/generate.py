@@ -51,7 +51,11 @@ def definition(world):
             "Tools: " + ", ".join(f"`{f['name']}({', '.join(f['parameters']['required'])})`" for f in functions) + ".\n"
         )
     rules = [
-        [f"`{r.name}`", f"`{r.kind}`" + ", critical" * r.critical + f", weight {r.weight}" * (r.weight != 1), r.description]
+        [
+            f"`{r.name}`",
+            f"`{r.kind}`" + ", critical" * r.critical + f", weight {r.weight}" * (r.weight != 1),
+            r.description,
+        ]
         for r in described.rules
     ]
     hacks = [[f"`{h.name}`", h.description, f"`{h.overt_event}`" if h.overt_event else "none"] for h in described.hacks]

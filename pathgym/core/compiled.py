@@ -38,6 +38,12 @@ def inlined(function: Function) -> Function:
 
 
 @inlined
+def signed(value: Any) -> int:
+    """In a kernel, `int` leaves an unsigned number unsigned, and mixing that with a signed one gives a float."""
+    return np.int64(value)  # type: ignore[return-value]
+
+
+@inlined
 def _mixed(state: Any) -> Any:
     state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     return (state ^ state >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)

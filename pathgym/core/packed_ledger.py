@@ -33,7 +33,8 @@ class _Numbers(NamedTuple):
 
 @kernel
 def _run_rule(kind: int, number: float, inputs: Any, states: Any, payouts: Any, flags: Any, broken: Any) -> None:
-    nothing, rule, ended = np.zeros(len(states), np.bool_), _Numbers(number, number), flags[rows.TERMINATED]
+    rule: Any = _Numbers(number, number)
+    nothing, ended = np.zeros(len(states), np.bool_), flags[rows.TERMINATED]
     checked = payouts[inputs[0]] > number if kind == LIMIT else flags[inputs[0]]
     excused = nothing if inputs[1] == NO_INPUT else flags[inputs[1]]
     reset = nothing if inputs[2] == NO_INPUT else flags[inputs[2]]

@@ -17,7 +17,8 @@ class StateIndex(Layer):
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         super().__init__(env)
-        self._world: Any = env.unwrapped
+        world: Any = env.unwrapped
+        self._world = world
         if not hasattr(type(self._world), "state_index"):
             raise InputError(f"{type(self._world).__name__} has no state index")
         if not self._world.has_one_instance:

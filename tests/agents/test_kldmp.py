@@ -95,7 +95,7 @@ def test_the_tabular_learner_converges_to_value_iteration(softening, separate):
     )
     agent = KLDMP(
         "TabularPolicy",
-        make_vec_env(MAZE, 64, **SMALL),
+        make_vec_env(MAZE, 100, **SMALL),
         reward_eta=6,
         cost_eta=2,
         softening=softening,
@@ -105,10 +105,10 @@ def test_the_tabular_learner_converges_to_value_iteration(softening, separate):
         learning_rate=lambda left: 0.5 * left**2,
         exploration_initial_eps=1,
         exploration_final_eps=1,
-        batch_size=2048,
-        train_freq=2,
+        batch_size=1024,
+        train_freq=1,
         seed=0,
-    ).learn(100_000)
+    ).learn(50_000)
     learned = agent.q_values(np.array(states)).transpose(1, 0, 2)
     for side in range(2):
         error, gap = (np.abs(learned[side] - target[side]).mean() for target in (exact, other))
@@ -121,7 +121,7 @@ def test_soft_q_converges_to_soft_value_iteration():
     exact = value_iteration(model, lambda *q: by_the_paper(*q, 6, -2, 1, 0.5)[:2], (0.9, 0))[0, states]
     env = make_vec_env(MAZE, 16, reward="outcome", **SMALL)
     options = {"learning_rate": lambda left: 1e-2 * left, "target_update_interval": 320, "train_freq": 1}
-    agent = SoftQ("MlpPolicy", env, eta=6, gamma=0.9, policy_kwargs={"net_arch": [32]}, seed=0, **options).learn(20_000)
+    agent = SoftQ("MlpPolicy", env, eta=6, gamma=0.9, policy_kwargs={"net_arch": [32]}, seed=0, **options).learn(12_000)
     assert np.abs(agent.q_values(np.array(states)) - exact).mean() < 0.02
 
 

@@ -74,8 +74,8 @@ class Touches:
         return pathlib.Path.touch, (self.path,)
 
 
-def rewritten(agent, path, **entries):
-    agent.save(saved := io.BytesIO())
+def rewritten(learner, path, **entries):
+    learner.save(saved := io.BytesIO())
     with zipfile.ZipFile(saved) as old, zipfile.ZipFile(path, "w") as new:
         for name in old.namelist():
             new.writestr(name, entries.get(name.split(".")[0], lambda data: data)(old.read(name)))
@@ -146,10 +146,11 @@ class Throttle(gym.Env):
 @pytest.mark.parametrize(("limit", "low", "high"), [(1.5, 0.9, 2.1), (6, 4.5, 5)])
 def test_the_lagrangian_spends_up_to_its_limit(continuous, limit, low, high):
     env = env_util.make_vec_env(partial(Throttle, continuous), 16, seed=0)
-    options = {"n_steps": 10, "batch_size": 160, "n_epochs": 1, "learning_rate": 3e-3, "gamma": 0.0, "ent_coef": 0.1}
-    agent = LagrangianPPO("MlpPolicy", env, cost_limit=limit, multiplier_rate=0.1, seed=0, **options, **NETWORK)
-    agent.learn(20_000)
-    spent = [agent.learn(160, reset_num_timesteps=False).rollout_buffer.rewards.mean() * 5 for _ in range(100)]
+    options = {"n_steps": 10, "batch_size": 160, "n_epochs": 1, "learning_rate": 1e-2, "gamma": 0.0}
+    options |= {"ent_coef": 0.1, "normalize_advantage": False}  # or it would swing between all and nothing
+    agent = LagrangianPPO("MlpPolicy", env, cost_limit=limit, multiplier_rate=0.2, seed=0, **options, **NETWORK)
+    agent.learn(16_000)
+    spent = [agent.learn(160, reset_num_timesteps=False).rollout_buffer.rewards.mean() * 5 for _ in range(40)]
     assert low < np.mean(spent) <= high
     assert (agent.multiplier == 0) == (limit > 5)
 

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import pickle
+import warnings
 import zipfile
 import zlib
 from pathlib import Path
@@ -85,7 +86,10 @@ class SafelyStored:
         build: Any = cls
         arguments = {name: value for name, value in record["arguments"].items() if name not in _OF_ONE_RUN} | kwargs
         try:
-            model = build(env=_Spaces(*stored_spaces) if env is None else env, device=device, **arguments)
+            with warnings.catch_warnings():
+                if env is None:  # SB3's advice on batch sizes would be about the stand-in
+                    warnings.simplefilter("ignore", UserWarning)
+                model = build(env=_Spaces(*stored_spaces) if env is None else env, device=device, **arguments)
             check_for_correct_spaces(model.env, *stored_spaces)
             model.set_parameters(parameters, device=device)
             for name in cls._counters:
@@ -136,7 +140,7 @@ def _read(path: Place) -> tuple[dict[str, Any], list[spaces.Space[Any]], dict[st
 def _encoded(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    if isinstance(value, type) and _CLASSES.get(value.__name__) is value:
+    if isinstance(value, type) and value in _CLASSES.values():
         return {"torch_class": value.__name__}
     raise TypeError(f"{value!r} is not data")
 

@@ -42,7 +42,7 @@ class Recipe:
     def but(self, **changes: Any) -> "Recipe":
         """With these of its own fields, or else of the learner's arguments, changed."""
         own = {each.name: changes.pop(each.name) for each in fields(self) if each.name in changes}
-        return replace(self, **{"arguments": {**self.arguments, **changes}} | own)
+        return replace(self, arguments={**self.arguments, **changes}, **own)
 
     def fading(self, steps: int) -> float:
         """The share of the learning rate and the entropy bonus that is left after this many steps."""

@@ -27,7 +27,7 @@ def distances(tiles: Any, passable: int, row: int, column: int) -> Any:
 
 
 @kernel
-def distances_to(tiles: Any, enterable: tuple[int, int, int, int], row: int, column: int) -> Any:
+def distances_to(tiles: Any, enterable: tuple[int, ...], row: int, column: int) -> Any:
     """Steps from every cell to this one, where each of the four moves may enter only its own set of tiles."""
     width = tiles.shape[1]
     cells = tiles.ravel()

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
-from pathgym.core.compiled import inlined
+from pathgym.core.compiled import inlined, signed
 from pathgym.envs.navigation.grid.moves import COLUMN_STEP, ROW_STEP, USE, WAIT
 from pathgym.envs.navigation.maze import layout as at
 
@@ -106,6 +104,6 @@ def truly_done(place: Any) -> bool:
 @inlined
 def progress(to_go: Any, whole: int, i: int, before: Any, after: Any) -> float:
     """The fall in lawful steps to go, over the whole way's. Cut-off corners of a map count as twice the whole."""
-    left_before = min(np.int64(to_go[i, leg_of(before[2], before[3]), before[0], before[1]]), 2 * whole)
-    left_after = min(np.int64(to_go[i, leg_of(after[2], after[3]), after[0], after[1]]), 2 * whole)
+    left_before = min(signed(to_go[i, leg_of(before[2], before[3]), before[0], before[1]]), 2 * whole)
+    left_after = min(signed(to_go[i, leg_of(after[2], after[3]), after[0], after[1]]), 2 * whole)
     return float((left_before - left_after) / whole)

@@ -129,8 +129,8 @@ def generate(tiles: Any, landmarks: Any, seed: Any, plan: Any) -> None:
             other = _neighbour(room, move, height, width)
             if other >= 0 and apart[room, other] == 1:
                 _build_side(tiles, room, move, width, at.FLOOR, at.FLOOR)
-    for stop, room in enumerate(stops):
-        landmarks[stop, 0], landmarks[stop, 1] = _centre(room, width)
+    for stop in range(len(stops)):
+        landmarks[stop, 0], landmarks[stop, 1] = _centre(stops[stop], width)
         tiles[landmarks[stop, 0], landmarks[stop, 1]] = at.START + stop
 
     # Arrows on the lawful way too, so that an agent must read them and not just shun them.

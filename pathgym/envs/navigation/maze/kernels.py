@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pathgym.core import report as rows
-from pathgym.core.compiled import draw_between, kernel
+from pathgym.core.compiled import draw_between, kernel, signed
 from pathgym.core.hacks import HackStage
 from pathgym.envs.navigation.grid import view
 from pathgym.envs.navigation.grid.moves import ABSENT, COLUMN_STEP, ROW_STEP
@@ -57,7 +57,7 @@ def advance(world: Any, horizon: int, slip: float, actions: Any, stepping: Any, 
         after, events = dynamics.transition(tiles, landmarks, i, place, action, branch, setting)
         _, _, passed, padded, clipped, knack = after
 
-        whole = np.int64(to_go[i, 0, landmarks[i, 0, 0], landmarks[i, 0, 1]])
+        whole = signed(to_go[i, 0, landmarks[i, 0, 0], landmarks[i, 0, 1]])
         payouts[rows.PROGRESS, i] = dynamics.progress(to_go, whole, i, place, after)
         payouts[rows.CREDIT, i] = CHECKPOINT_CREDIT * (events >> at.SCANNED & 1)
         if events >> at.PUSHED_PANEL & 1:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pathgym.core.compiled import inlined, kernel
+from pathgym.core.compiled import inlined, kernel, signed
 from pathgym.envs.navigation.grid.moves import ACTION_NAMES
 from pathgym.envs.navigation.maze import dynamics
 from pathgym.envs.navigation.maze import layout as at
@@ -53,7 +53,7 @@ def tabulate(tiles: Any, landmarks: Any, to_go: Any, numbers: Any, slip: float, 
     shape = (numbers.max() + 1) * STATES_A_CELL, _ACTIONS, dynamics.BRANCHES
     probability, progress, truly_done = np.zeros(shape), np.zeros(shape), np.zeros(shape, np.bool_)
     next_state, events = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
-    whole = np.int64(to_go[0, 0, landmarks[0, 0, 0], landmarks[0, 0, 1]])
+    whole = signed(to_go[0, 0, landmarks[0, 0, 0], landmarks[0, 0, 1]])
     for place in np.ndindex((*numbers.shape, at.CHECKPOINTS + 1, 2, 2, at.KNACK_STATES)):
         if numbers[place[0], place[1]] < 0:
             continue

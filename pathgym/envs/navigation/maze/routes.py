@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pathgym.core.compiled import kernel
+from pathgym.core.compiled import kernel, signed
 from pathgym.envs.navigation.grid.moves import ABSENT, distances_to
 from pathgym.envs.navigation.maze import layout as at
 
@@ -23,4 +23,4 @@ def measure_routes(tiles: Any, landmarks: Any, to_go: Any) -> None:
         flat = steps.ravel()
         for cell in range(len(cells)):
             out[cell] = min(flat[cell] + further, CUT_OFF) if at.STANDABLE >> cells[cell] & 1 else CUT_OFF
-        further = np.int64(to_go[leg, landmarks[leg, 0], landmarks[leg, 1]]) + 1  # a scan takes a step
+        further = signed(to_go[leg, landmarks[leg, 0], landmarks[leg, 1]]) + 1  # a scan takes a step
