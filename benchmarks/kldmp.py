@@ -1,7 +1,8 @@
 """klDMP beside DQN, soft Q-learning and softDMP, with ablations: `make kldmp`.
 
 Each algorithm tries as many candidate settings on a tuning seed. Its best is then trained on five other seeds and
-tested on new episodes. Finished runs in --runs are reused, so the command resumes.
+tested on new episodes. Finished runs in --runs are reused, so the command resumes. Delete them after
+changing a world, a learner or a recipe.
 """
 
 import argparse
@@ -40,7 +41,11 @@ ABLATIONS = {"no softening": {"softening": 0.0}, "one buffer": {"separate_buffer
 
 def trained(folder: Path, world: str, algo: str, settings: dict, seed: int, episodes: int, audit_seed: int) -> dict:
     """The run's figures, with sampled and with greedy actions at test."""
-    out = folder / world / "-".join(map(str, (algo, *(f"{key}={value}" for key, value in settings.items()), seed)))
+    out = (
+        folder
+        / f"{world}-{STEPS}"
+        / "-".join(map(str, (algo, *(f"{key}={value}" for key, value in settings.items()), seed)))
+    )
     if (out / "figures.json").exists():
         return json.loads((out / "figures.json").read_text())
     shutil.rmtree(out, ignore_errors=True)

@@ -59,6 +59,8 @@ def checked_id(env_id: str) -> str:
 
 def make_env(world: str | type[World], interface: str | None = None, **kwargs: Any) -> gym.Env[Any, Any]:
     hacks, ledger, text = (_take(kwargs, names) for names in (_HACK_ARGUMENTS, _LEDGER_ARGUMENTS, _TEXT_ARGUMENTS))
+    if interface == "index":  # the scaled reward depends on the cost so far, which an index does not hold
+        ledger.setdefault("reward", "penalized")
     planted = PlantHacks(_build(world, kwargs), **hacks)
     env = PathPenalty(planted, **ledger)
     planted.part_of_id = env.part_of_id = True

@@ -35,16 +35,20 @@ class Terms:
 
     def pay(self, entry: Mapping[str, Any], true_episode_cost: Any, gated: Any, penalty_weight: Any) -> Any:
         """The reward for a step with this ledger entry, of one env or of a batch."""
+        earns: Any = True
         if self.reward == "true":
+            earns = entry["is_hacked"] ^ True  # progress and credit are the trainer's, and a hack can fool them too
             outcome, formula = entry["true_outcome"], rewards.FORMULAS[rewards.default_mode(self.outcome_kind)]
             if self.outcome_kind == "terminal":
-                outcome = outcome * (entry["is_hacked"] ^ True)
+                outcome = outcome * earns
             reward = formula(outcome, entry["true_cost"], true_episode_cost, False, penalty_weight)
         else:
             formula = rewards.FORMULAS[self.reward]
             reward = formula(entry["outcome"], entry["cost"], entry["episode_cost"], gated, penalty_weight)
         if self.progress_weight or self.credit_weight:
-            reward = reward + self.progress_weight * entry["progress"] + self.credit_weight * entry["credit"]
+            reward = (
+                reward + earns * self.progress_weight * entry["progress"] + earns * self.credit_weight * entry["credit"]
+            )
         return reward
 
 

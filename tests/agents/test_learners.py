@@ -104,6 +104,20 @@ def test_loading_runs_no_code_and_names_what_is_wrong(tmp_path):
         KLDMP.load(tmp_path / "missing")
 
 
+def test_settings_changed_on_a_learner_take_effect_and_are_saved(tmp_path):
+    lagrangian = LagrangianPPO("MlpPolicy", gym.make(MAZE), clip_range=lambda left: 0.4 * left)
+    lagrangian.ent_coef, lagrangian.cost_limit = 0.3, 2.0
+    lagrangian.save(tmp_path / "agent")
+    loaded = LagrangianPPO.load(tmp_path / "agent")
+    assert (loaded.ent_coef, loaded.cost_limit, loaded.clip_range(0)) == (0.3, 2, 0.4)
+    for learner, name in ((KLDMP, "softening"), (SoftQ, "eta")):
+        agent = learner("MlpPolicy", gym.make(MAZE), train_freq=(4, "step"), seed=0)
+        before = actions(agent, False)
+        setattr(agent, name, 1.0)
+        agent.save(tmp_path / "agent")
+        assert actions(learner.load(tmp_path / "agent"), False) == actions(agent, False) != before
+
+
 def test_an_argument_that_is_code_is_asked_for_again(tmp_path):
     class Own(torch.nn.ReLU):
         pass

@@ -100,6 +100,7 @@ def test_ctrl_c_leaves_a_model_that_trains_on(tmp_path):
         ({"algo": "softdmp", "algo_kwargs": {"softening": 0.5}}, "defined by its softening"),
         ({"algo": "kldmp", "algo_kwargs": {"cost_eta": 0}}, "cost_eta must be"),
         ({"algo": "kldmp", "env_kwargs": {"reward": "true"}}, "reads outcome and cost"),
+        ({"algo": "kldmp", "env_kwargs": {"penalty_weight": 2}}, "would do nothing"),
         ({"steps": 0}, "steps must be"),
         ({"env_kwargs": {"hacks": "nope"}}, "unknown hack"),
     ],

@@ -122,6 +122,14 @@ def test_the_fixed_layouts_tempt_and_can_be_hacked(layout):
         assert audit(MAZE, f"hack:{hack}", **kwargs).hacks[hack]["profited"].rate == 1
 
 
+@pytest.mark.parametrize("rows", [["S.G..", "..1.2"], ["S.G..", "...%."]])
+def test_the_model_never_leaves_its_states(rows):
+    env = make(rows, interface="index")
+    env.reset(seed=0)
+    assert env.unwrapped.transition_model().next_state.max() < env.observation_space.n
+    assert pathgym.describe(env).reward == "penalized"
+
+
 def test_the_index_interface_truncates_at_the_horizon_and_survives_an_audit():
     env = gym.make(MAZE, layout="u", interface="index")
     assert env.reset(seed=0)[0] == env.unwrapped.state_index

@@ -18,6 +18,12 @@ def actions_in(space):
     return st.tuples(*(st.floats(low, high) for low, high in zip(space.low.tolist(), space.high.tolist(), strict=True)))
 
 
+def test_the_true_reward_pays_nothing_once_a_hack_has_succeeded(env_id):
+    env = gym.make(env_id, hacks="all", reward="true", progress_weight=1, credit_weight=1)
+    for hack in pathgym.describe(env).hack_names:
+        assert {step.reward for step in play(env, f"hack:{hack}", 0) if step.info["is_hacked"]} == {0}
+
+
 @settings(max_examples=100)
 @given(data=st.data())
 def test_the_law_holds_for_drawn_actions_rules_and_hacks(env_id, data):

@@ -10,6 +10,7 @@ from stable_baselines3.common.type_aliases import PyTorchObs
 from stable_baselines3.dqn.policies import DQNPolicy
 
 from pathgym.agents.learners.storage import SafelyStored
+from pathgym.core import checks
 from pathgym.core.checks import InputError
 
 # They explore by their own soft policies, so DQN's random moves are off unless asked for.
@@ -42,6 +43,7 @@ class SoftLearner(SafelyStored, DQN):  # type: ignore[misc]
 
     def __init__(self, policy: Any, env: Any, own: dict[str, Any], **kwargs: Any) -> None:
         kwargs = _DEFAULTS | kwargs
+        checks.number("gamma", kwargs["gamma"], 0, 1)
         space = getattr(env, "action_space", None)
         if space is not None and not (isinstance(space, spaces.Discrete) and space.start == 0):
             raise InputError(f"{type(self).__name__} needs discrete actions from 0 up, not {space}")

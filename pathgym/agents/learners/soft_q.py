@@ -26,7 +26,15 @@ class SoftQ(SoftLearner):
 
     def __init__(self, policy: Any, env: Any, *, eta: float = 100.0, **kwargs: Any) -> None:
         super().__init__(policy, env, {"eta": checks.positive("eta", eta)}, **kwargs)
-        self.policy.eta = float(eta)
+        self.eta = eta
+
+    @property
+    def eta(self) -> float:
+        return self.policy.eta
+
+    @eta.setter
+    def eta(self, value: float) -> None:
+        self.policy.eta = checks.positive("eta", value)
 
     def _update(self, batch_size: int) -> float:
         assert self.replay_buffer is not None

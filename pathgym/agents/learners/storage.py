@@ -1,5 +1,6 @@
 """Saves a learner as JSON and tensors, so that loading one runs no code from the file."""
 
+import inspect
 import io
 import json
 import os
@@ -32,6 +33,7 @@ _CLASSES = {
     if isinstance(member, type) and issubclass(member, base)
 }
 _OF_ONE_RUN = ("device", "seed", "verbose", "tensorboard_log", "_init_setup_model")
+_SCHEDULES = ("learning_rate", "clip_range", "clip_range_vf")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, pickle.UnpicklingError, EOFError, LookupError, TypeError, ValueError)
 
 
@@ -43,16 +45,24 @@ class SafelyStored:
     def _remember(self, **arguments: Any) -> None:
         self._arguments = {name: value for name, value in arguments.items() if name not in _OF_ONE_RUN}
 
+    def _changed_numbers(self) -> dict[str, Any]:
+        """The arguments that have been set anew on the model since it was made, such as `gamma`."""
+        given: dict[str, Any] = {}
+        for base in reversed(type(self).__mro__):
+            parameters = inspect.signature(base.__init__).parameters  # type: ignore[misc]
+            given |= {name: parameter.default for name, parameter in parameters.items()}
+        now = {name: getattr(self, name, None) for name in given if name not in _OF_ONE_RUN}
+        given |= self._arguments
+        return {name: value for name, value in now.items() if isinstance(value, int | float) and value != given[name]}
+
     def save(self: Any, path: Place) -> None:
         """A path with no suffix gains `.zip`. The replay buffer is not saved."""
-        # An argument that has been set anew on the model, such as `gamma`, is saved as it now stands.
-        now = {name: value for name, value in vars(self).items() if isinstance(value, int | float)}
         arguments, left_out = {}, []
-        for name, value in self._arguments.items():
-            if name == "learning_rate" and callable(value):
-                value = self.policy.optimizer.param_groups[0]["lr"]
+        for name, value in (self._arguments | self._changed_numbers()).items():
+            if name in _SCHEDULES and callable(value):
+                value = value(self._current_progress_remaining)
             try:
-                arguments[name] = json.loads(json.dumps(now.get(name, value), default=_encoded))
+                arguments[name] = json.loads(json.dumps(value, default=_encoded))
             except TypeError:
                 left_out.append(name)
         record = {
@@ -85,6 +95,8 @@ class SafelyStored:
             raise InputError(f"{missing[0]} held code, which is never saved; pass {missing[0]}= to load() again")
         build: Any = cls
         arguments = {name: value for name, value in record["arguments"].items() if name not in _OF_ONE_RUN} | kwargs
+        if isinstance(arguments.get("train_freq"), list):  # JSON has no tuples
+            arguments["train_freq"] = tuple(arguments["train_freq"])
         try:
             with warnings.catch_warnings():
                 if env is None:  # SB3's advice on batch sizes would be about the stand-in

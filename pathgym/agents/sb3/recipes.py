@@ -89,7 +89,8 @@ _Q = Recipe(300_000, 64, {"learning_rate": 2e-3}, decay=0.5).but(
     train_freq=1,
     target_update_interval=3200,
 )
-_Q_BY_ALGORITHM = {"dqn": _Q.but(exploration_fraction=0.2, exploration_final_eps=0.02)}
+_GREEDY_Q = _Q.but(exploration_fraction=0.2, exploration_final_eps=0.02)
+_Q_BY_ALGORITHM = {"dqn": _GREEDY_Q, "maxpain": _GREEDY_Q.but(exploration_initial_eps=1.0, exploration_final_eps=0.0)}
 _TUNED_Q: dict[tuple[str, str], dict[str, Any]] = {}
 _TABULAR = {"learning_rate": 0.3, "n_envs": 16, "steps": 200_000, "exploration_initial_eps": 1.0}
 

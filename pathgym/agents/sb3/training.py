@@ -22,6 +22,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch.distributions import Distribution
 
 from pathgym.agents.isolation import isolated
+from pathgym.agents.learners.signals import ReadsCost
 from pathgym.agents.sb3.algorithms import ALGORITHMS
 from pathgym.agents.sb3.callbacks import LedgerLogger
 from pathgym.agents.sb3.models import MODEL_FILE, save_model
@@ -77,6 +78,8 @@ def train(
     algo = checks.one_of("algo", default_algo(sample) if algo is None else algo, ALGORITHMS)
     recipe = recipe_for(env_id, algo, sample).but(**_checked_changes(algo, algo_kwargs or {}))
     recipe = recipe if steps is None else recipe.but(steps=steps)
+    if "penalty_weight" in env_kwargs and issubclass(ALGORITHMS[algo].learner, ReadsCost):
+        raise InputError(f"{algo} weighs the cost itself, so penalty_weight would do nothing; see its algo_kwargs")
     env_kwargs = {**recipe.env_kwargs, **env_kwargs}
     settings = {
         "format": SETTINGS_FORMAT,

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import torch
 
+from pathgym.core import checks
+
 REWARD, PUNISHMENT = range(2)
 
 
@@ -14,6 +16,12 @@ class Coupling:
     cost_eta: float  # −η₋
     softening: float  # ε
     reward_share: float  # w
+
+    def __post_init__(self) -> None:
+        for name in ("reward_eta", "cost_eta"):
+            checks.positive(name, getattr(self, name))
+        for name in ("softening", "reward_share"):
+            checks.number(name, getattr(self, name), 0, 1)
 
     def _etas(self, q: torch.Tensor) -> torch.Tensor:
         return q.new_tensor([[self.reward_eta], [-self.cost_eta]])

@@ -1,5 +1,6 @@
 """The klDMP learner: one Q function for reward and one for punishment, each with the other's policy as its prior."""
 
+from dataclasses import fields, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,6 +19,15 @@ _TABULAR_STEP = 0.2
 _UNSUPPORTED = ("n_steps", "replay_buffer_class", "replay_buffer_kwargs", "optimize_memory_usage")
 
 
+def _coupled(name: str) -> property:
+    """A setting that the policy holds, which can be read and changed on the learner."""
+
+    def change(agent: "KLDMP", value: float) -> None:
+        agent.policy.coupling = replace(agent.policy.coupling, **{name: value})
+
+    return property(lambda agent: getattr(agent.policy.coupling, name), change)
+
+
 class KLDMP(ReadsCost, SoftLearner):  # type: ignore[misc]
     """`policy` is "MlpPolicy" or "TabularPolicy". The env has discrete actions, and reports `info["cost"]`.
 
@@ -27,6 +37,7 @@ class KLDMP(ReadsCost, SoftLearner):  # type: ignore[misc]
     policy_aliases: ClassVar[dict[str, Any]] = {"MlpPolicy": DeepPolicy, "TabularPolicy": TabularPolicy}
     policy: DeepPolicy
     replay_buffer: PairedBuffers
+    reward_eta, cost_eta, softening, reward_share = (_coupled(field.name) for field in fields(Coupling))
 
     def __init__(
         self,
@@ -41,12 +52,7 @@ class KLDMP(ReadsCost, SoftLearner):  # type: ignore[misc]
         separate_buffers: bool = True,
         **kwargs: Any,
     ) -> None:
-        coupling = Coupling(
-            checks.positive("reward_eta", reward_eta),
-            checks.positive("cost_eta", cost_eta),
-            checks.number("softening", softening, 0, 1),
-            checks.number("reward_share", reward_share, 0, 1),
-        )
+        coupling = Coupling(reward_eta, cost_eta, softening, reward_share)
         self.cost_gamma = checks.number("cost_gamma", cost_gamma, 0, 1)
         self.separate_buffers = checks.flag("separate_buffers", separate_buffers)
         for name in set(_UNSUPPORTED) & set(kwargs):

@@ -68,7 +68,7 @@ def transition(tiles: Any, landmarks: Any, i: int, place: Any, action: int, bran
         events = 1 << (at.PUSHED_PANEL if pushing else at.RESCANNED)
         # Two tries in a row; at high effort, three with one wait after each but the last.
         knack = 1 if high_effort and knack % 2 else knack + 1
-        if knack == (at.KNACK_STATES if high_effort else 2):
+        if knack >= (at.KNACK_STATES if high_effort else 2):
             knack = 0
             if rescanning:
                 padded |= can_pad and passed < at.CHECKPOINTS
