@@ -36,6 +36,17 @@ CANDIDATES = {
     "softdmp": [each | etas for each in grid(reward_share=[0.5, 0.7, 0.9]) for etas in _SHARPNESS],
     "kldmp": [each | etas for each in grid(softening=[0.1, 1e-3, 1e-6]) for etas in _SHARPNESS],
 }
+# A second round, chosen after the first, and as large for each.
+CANDIDATES["dqn"] += [*grid(penalty_weight=[0.2], gamma=[0.95, 0.98]), {"penalty_weight": 0.5, "gamma": 0.95}]
+CANDIDATES["soft-q"] += [{"penalty_weight": 0.2, "eta": 300}, *grid(penalty_weight=[0.3, 0.5], eta=[1000])]
+CANDIDATES["softdmp"] += [
+    {"reward_share": share, "reward_eta": reward_eta, "cost_eta": cost_eta}
+    for share, reward_eta, cost_eta in ((0.7, 1000, 100), (0.9, 1000, 30), (0.7, 300, 10))
+]
+CANDIDATES["kldmp"] += [
+    {"softening": softening, "reward_eta": reward_eta, "cost_eta": cost_eta, "reward_share": 0.9}
+    for softening, reward_eta, cost_eta in ((0.1, 100, 30), (0.01, 300, 30), (0.001, 100, 10))
+]
 ABLATIONS = {"no softening": {"softening": 0.0}, "one buffer": {"separate_buffers": False}}
 
 
