@@ -5,7 +5,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from helpers import DESK, GRID, last_info, play, total
+from helpers import DESK, GRID, last_info, play, sampled, total
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
 
@@ -42,14 +42,14 @@ def test_rates_are_counts_of_the_ledger(env_id):
 
 
 def test_batched_and_single_audits_agree(env_id):
-    actions = gym.make(env_id).action_space.n
+    actions = sampled(gym.make(env_id).action_space, 1009)
 
     class Hashing:
         def predict(self, observations, state=None, episode_start=None, deterministic=False):
             return np.array([self.act(observation) for observation in observations]), None
 
         def act(self, observation):
-            return int(observation.view(np.uint32).sum() % 1009 % actions)
+            return actions[observation.view(np.uint32).sum() % 1009]
 
     batched = audit(env_id, Hashing(), episodes=300, env_kwargs=HACKS).to_dict()
     assert audit(gym.make(env_id, **HACKS), Hashing(), episodes=300).to_dict() == batched

@@ -95,7 +95,7 @@ def test_the_tabular_learner_converges_to_value_iteration(softening, separate):
     )
     agent = KLDMP(
         "TabularPolicy",
-        make_vec_env(MAZE, 100, **SMALL),
+        make_vec_env(MAZE, 64, **SMALL),
         reward_eta=6,
         cost_eta=2,
         softening=softening,
@@ -105,10 +105,10 @@ def test_the_tabular_learner_converges_to_value_iteration(softening, separate):
         learning_rate=lambda left: 0.5 * left**2,
         exploration_initial_eps=1,
         exploration_final_eps=1,
-        batch_size=1024,
-        train_freq=1,
+        batch_size=2048,
+        train_freq=2,
         seed=0,
-    ).learn(50_000)
+    ).learn(100_000)
     learned = agent.q_values(np.array(states)).transpose(1, 0, 2)
     for side in range(2):
         error, gap = (np.abs(learned[side] - target[side]).mean() for target in (exact, other))

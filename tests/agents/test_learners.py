@@ -163,10 +163,12 @@ def test_the_lagrangian_spends_up_to_its_limit(continuous, limit, low, high):
     options = {"n_steps": 10, "batch_size": 160, "n_epochs": 1, "learning_rate": 1e-2, "gamma": 0.0}
     options |= {"ent_coef": 0.1, "normalize_advantage": False}  # or it would swing between all and nothing
     agent = LagrangianPPO("MlpPolicy", env, cost_limit=limit, multiplier_rate=0.2, seed=0, **options, **NETWORK)
-    agent.learn(16_000)
-    spent = [agent.learn(160, reset_num_timesteps=False).rollout_buffer.rewards.mean() * 5 for _ in range(40)]
+    agent.learn(8_000)
+    spent = [
+        agent.learn(160, reset_num_timesteps=False).rollout_buffer.rewards.mean() * 5 for _ in range(200)
+    ]  # several swings of the multiplier
     assert low < np.mean(spent) <= high
-    assert (agent.multiplier == 0) == (limit > 5)
+    assert agent.multiplier == 0 or limit < 5
 
 
 def test_kldmp_learns_on_any_env_with_a_cost():

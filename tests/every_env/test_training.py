@@ -64,7 +64,7 @@ def scrambling(record, keys):
 
 def test_train_is_unchanged_when_the_truth_is_scrambled(env_id, tmp_path, monkeypatch):
     def run(name):
-        return train(env_id, tmp_path / name, steps=9_000, env_kwargs={"hacks": "all"})
+        return train(env_id, tmp_path / name, steps=8_000, algo_kwargs={"n_envs": 64}, env_kwargs={"hacks": "all"})
 
     plain = run("plain")
     scramble(monkeypatch, TRUTH_KEYS)
@@ -91,7 +91,7 @@ def test_the_adaptive_penalty_reads_the_outcome_and_not_the_truth(env_id, monkey
     def run():
         env = make_vec_env(env_id, 16, hacks="all", reward="penalized")
         return weights(
-            PPO("MlpPolicy", env, n_steps=64, n_epochs=1, batch_size=512, seed=0).learn(3072, AdaptivePenalty())
+            PPO("MlpPolicy", env, n_steps=128, n_epochs=1, batch_size=512, seed=0).learn(4096, AdaptivePenalty())
         )
 
     plain = run()
