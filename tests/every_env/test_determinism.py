@@ -45,7 +45,8 @@ def test_an_episode_from_a_batch_replays_alone(env_id):
 def test_num_levels_bounds_the_instances(env_id):
     def instances(**kwargs):
         env = gym.make(env_id, render_mode=gym.make(env_id).metadata["render_modes"][-1], **kwargs)
-        return {pickle.dumps(env.reset(seed=seed) and env.render()) for seed in range(100, 160)}
+        policy = [] if env.unwrapped.noisy else "honest"  # play shows more of an instance, but also its luck
+        return {pickle.dumps((len(play(env, policy, seed)), env.render())) for seed in range(100, 160)}
 
     assert len(instances(num_levels=4)) == 4
     assert len(instances()) > 50
