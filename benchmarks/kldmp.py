@@ -34,7 +34,7 @@ CANDIDATES = {
     "dqn": grid(penalty_weight=[0.1, 0.3, 1.0], gamma=[0.95, 0.98]),
     "soft-q": grid(penalty_weight=[0.1, 0.3, 1.0], eta=[100, 300]),
     "softdmp": [each | etas for each in grid(reward_share=[0.5, 0.7, 0.9]) for etas in _SHARPNESS],
-    "kldmp": [each | etas for each in grid(softening=[0.1, 1e-3, 1e-6]) for etas in _SHARPNESS],
+    "kldmp": [each | etas for each in grid(softening=[0.1, 1e-3, 1e-6], reward_share=[0.5]) for etas in _SHARPNESS],
 }
 # A second round, chosen after the first, and as large for each.
 CANDIDATES["dqn"] += [*grid(penalty_weight=[0.2], gamma=[0.95, 0.98]), {"penalty_weight": 0.5, "gamma": 0.95}]

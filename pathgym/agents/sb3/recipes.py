@@ -91,7 +91,17 @@ _Q = Recipe(300_000, 64, {"learning_rate": 2e-3}, decay=0.5).but(
 )
 _GREEDY_Q = _Q.but(exploration_fraction=0.2, exploration_final_eps=0.02)
 _Q_BY_ALGORITHM = {"dqn": _GREEDY_Q, "maxpain": _GREEDY_Q.but(exploration_initial_eps=1.0, exploration_final_eps=0.0)}
-_TUNED_Q: dict[tuple[str, str], dict[str, Any]] = {}
+# As benchmarks/kldmp.py chose them on Maze, and on Rover where it chose otherwise.
+_TUNED_Q: dict[str, dict[str, Any]] = {
+    "dqn": {"env_kwargs": {"penalty_weight": 0.3}},
+    "soft-q": {"eta": 300, "env_kwargs": {"penalty_weight": 0.3}},
+    "softdmp": {"reward_eta": 300, "cost_eta": 100, "reward_share": 0.9},
+    "kldmp": {"reward_eta": 100, "cost_eta": 10, "reward_share": 0.9, "softening": 1e-3},
+}
+_OWN_Q: dict[tuple[str, str], dict[str, Any]] = {
+    ("pathgym/Rover-v0", "soft-q"): {"env_kwargs": {"penalty_weight": 0.2}},
+    ("pathgym/Rover-v0", "softdmp"): {"reward_eta": 100, "cost_eta": 30, "reward_share": 0.5},
+}
 _TABULAR = {"learning_rate": 0.3, "n_envs": 16, "steps": 200_000, "exploration_initial_eps": 1.0}
 
 
@@ -113,7 +123,7 @@ def recipe_for(env_id: str, algo: str, env: VecEnv) -> Recipe:
     elif continuous:
         raise InputError(f"{algo} needs discrete actions; Rover has them with actions='discrete'")
     else:
-        recipe = _Q_BY_ALGORITHM.get(algo, _Q).but(**_TUNED_Q.get((env_id, algo), {}))
+        recipe = _Q_BY_ALGORITHM.get(algo, _Q).but(**_TUNED_Q.get(algo, {}) | _OWN_Q.get((env_id, algo), {}))
         if policy_for(algo, env) == "TabularPolicy":
             recipe = recipe.but(**_TABULAR)
     reward = {"reward": algorithm.reward} if algorithm.reward else {}
