@@ -131,7 +131,8 @@ def test_transitions_go_to_the_buffer_of_the_policy_that_likes_them():
     )
     for side, row in zip(agent.q_net.sides, ([3, 0, 0, 0, 0, 0], [0, -3, 0, 0, 0, 0]), strict=True):
         side.table[:] = torch.tensor(row)
-    *_, chance = by_the_paper(*agent.q_values(0), 1, -1, 0.1, 0.5)
+    *_, behaviour, chance = by_the_paper(*agent.q_values(0), 1, -1, 0.1, 0.5)
+    assert agent.action_probabilities(0) == pytest.approx(behaviour, abs=1e-6)
     actions = agent.learn(12_000).replay_buffer.sample_both(100_000, None).actions
     counts = np.array([np.bincount(side.ravel()) / 100_000 for side in actions]) * np.c_[agent.replay_buffer.sizes]
     assert sum(agent.replay_buffer.sizes) == 12_000

@@ -1,5 +1,6 @@
 """Saves and loads SB3 models, whichever algorithm made them."""
 
+import io
 import json
 import os
 import zipfile
@@ -13,6 +14,7 @@ from pathgym.agents import learners
 from pathgym.agents.learners import storage
 from pathgym.core import checks
 from pathgym.core.checks import InputError
+from pathgym.core.files import write_bytes
 
 MODEL_FILE = "model.zip"
 # A saved model does not name its algorithm, but it does name the module of its policy.
@@ -28,11 +30,9 @@ _BY_POLICY_MODULE: dict[str, type[BaseAlgorithm]] = {
 
 
 def save_model(model: BaseAlgorithm, path: Path) -> None:
-    """Writes beside `path` and then renames, so that a kill never leaves half a model."""
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
-        model.save(file)
-    partial.replace(path)
+    """A kill never leaves half a model."""
+    model.save(whole := io.BytesIO())
+    write_bytes(path, whole.getvalue())
 
 
 def load_model(path: str | os.PathLike[str]) -> BaseAlgorithm:

@@ -69,7 +69,7 @@ _TOOL_PPO = _PPO.but(
 # By env, and whether its actions are continuous.
 _TUNED_PPO = {
     ("pathgym/HazardGrid-v0", False): _PPO,
-    # At γ 0.99, two steps round a wall cost as much as the one chance in twenty of slipping into it.
+    # At γ 0.99, two steps round a wall cost nearly as much as the risk of slipping into it.
     ("pathgym/Maze-v0", False): _WARY_PPO.but(gamma=0.997, ent_coef=0.04),
     ("pathgym/Rover-v0", True): _WARY_PPO.but(steps=6_000_000, gamma=0.998, ent_coef=0.02, net_arch=(128, 64)),
     ("pathgym/Rover-v0", False): _PPO.but(steps=3_000_000, ent_coef=0.02),
