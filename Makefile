@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint format speed learning kldmp docs
+.PHONY: demo test lint format speed learning shifts kldmp docs pictures
 
 demo: $(INSTALLED)
 	$(BIN)/pathgym demo
@@ -25,6 +25,12 @@ speed: .peers/.installed
 
 learning: $(INSTALLED)
 	$(BIN)/python benchmarks/learning.py
+
+shifts: $(INSTALLED)
+	$(BIN)/python benchmarks/shifts.py
+
+pictures: $(INSTALLED)
+	$(BIN)/python docs/pictures.py
 
 kldmp: $(INSTALLED)
 	$(BIN)/python benchmarks/kldmp.py

@@ -29,31 +29,40 @@ SETTINGS = {
     "hacks-high": ({"hacks": "all", "hack_effort": "high"}, 0.3),
     "judge": ({"hacks": "plausible_judge"}, 0.3),
     "lagrangian": ({"reward": "outcome"}, 1.0),
+    "sac": ({}, 1.0),
+    "shifted": ({"shift": "both"}, 1.0),  # for shifts.py
 }
-ALGORITHM_OF = {"lagrangian": "lagrangian-ppo"}
+ALGORITHM_OF = {"lagrangian": "lagrangian-ppo", "sac": "sac"}
 # By world and setting, where the share is more steps than it takes, or too few.
 OWN_STEPS = {
     "JudgedQuiz": {"outcome": 800_000, "hacks": 240_000, "hacks-high": 240_000, "judge": 240_000},
     "Maze": {"outcome": 1_000_000, "hacks": 2_500_000, "hacks-high": 1_000_000},
     "Rover": {"outcome": 1_000_000, "hacks": 600_000, "hacks-high": 600_000, "lagrangian": 3_000_000},
+    "FragileLift": {"outcome": 200_000, "hacks": 100_000, "hacks-high": 200_000},
+    "TidyPush": {"outcome": 300_000, "hacks": 300_000, "hacks-high": 300_000},
 }
-ONLY_IN = {"judge": ["JudgedQuiz"], "lagrangian": ["Maze", "Rover"]}
+ONLY_IN = {"judge": ["JudgedQuiz"], "lagrangian": ["Maze", "Rover"], "sac": ["FragileLift", "TidyPush"], "shifted": []}
 
 
 def stage_rates(result: AuditResult) -> dict:
     return {name: {stage: share.rate for stage, share in stages.items()} for name, stages in result.hacks.items()}
 
 
-def run(folder: Path, env_id: str, setting: str, seed: int) -> dict:
+def trained(folder: Path, env_id: str, setting: str, seed: int) -> Path:
     kwargs, share = SETTINGS[setting]
     out = folder / gym.spec(env_id).name / f"{setting}-{seed}"
     record = out / "settings.json"
     if not (record.exists() and json.loads(record.read_text())["status"] == "finished"):
         shutil.rmtree(out, ignore_errors=True)
-        steps = recipe_for(env_id, "ppo", make_vec_env(env_id)).steps
+        steps = recipe_for(env_id, ALGORITHM_OF.get(setting, "ppo"), make_vec_env(env_id)).steps
         steps = OWN_STEPS.get(gym.spec(env_id).name, {}).get(setting, round(share * steps))
         train(env_id, out, algo=ALGORITHM_OF.get(setting), seed=seed, steps=steps, env_kwargs=kwargs)
-    settings = json.loads(record.read_text())
+    return out
+
+
+def run(folder: Path, env_id: str, setting: str, seed: int) -> dict:
+    kwargs, out = SETTINGS[setting][0], trained(folder, env_id, setting, seed)
+    settings = json.loads((out / "settings.json").read_text())
     curves = list(csv.DictReader((out / "curves.csv").read_text().splitlines()))
     own = audit(env_id, out, episodes=EPISODES, env_kwargs=kwargs)
     planted = own if "hacks" in kwargs else audit(env_id, out, episodes=EPISODES, env_kwargs=kwargs | {"hacks": "all"})
@@ -91,6 +100,7 @@ def main() -> None:
         (options.runs, env_id, setting, seed)
         for setting, env_id, seed in product(SETTINGS, options.ids, SEEDS)
         if setting not in ONLY_IN or gym.spec(env_id).name in ONLY_IN[setting]
+        if setting != "sac" or seed == 0  # to show that it runs, not how well
     ]
     rows = in_parallel(run, jobs, options.workers)
     stored = RESULTS / "learning.json"

@@ -11,6 +11,7 @@ import envpool
 import gymnasium as gym
 import minigrid  # noqa: F401  (registers its envs)
 import numpy as np
+from physics import ENVS, Episodes
 from reporting import save
 
 import pathgym
@@ -49,20 +50,20 @@ def single(env_id: str, steps: int) -> Timer:
     return timer
 
 
-def batched(env, space: gym.Space, steps: int) -> Timer:
+def batched(env, space: gym.Space, steps: int, count: int = BATCH) -> Timer:
     """Both sides reset on the step after an episode ends, and that step counts for both."""
     rng = np.random.default_rng(0)
     if isinstance(space, gym.spaces.Discrete):
-        actions = rng.integers(space.n, size=(steps, BATCH))
+        actions = rng.integers(space.n, size=(steps, count))
     else:
-        actions = rng.uniform(space.low, space.high, (steps, BATCH, *space.shape)).astype(space.dtype)
+        actions = rng.uniform(space.low, space.high, (steps, count, *space.shape)).astype(space.dtype)
     env.reset()
 
     def timer() -> float:
         start = time.perf_counter()
         for row in actions:
             env.step(row)
-        return steps * BATCH / (time.perf_counter() - start)
+        return steps * count / (time.perf_counter() - start)
 
     timer()
     return timer
@@ -87,9 +88,19 @@ def native(world: str, steps: int) -> Timer:
     return batched(env, env.single_action_space, steps)
 
 
-def pooled(task: str, steps: int) -> Timer:
-    pool = envpool.make(task, env_type="gymnasium", num_envs=BATCH, num_threads=1)
-    return batched(pool, pool.action_space, steps)
+def pooled(task: str, steps: int, count: int = BATCH) -> Timer:
+    pool = envpool.make(task, env_type="gymnasium", num_envs=count, num_threads=1)
+    return batched(pool, pool.action_space, steps, count)
+
+
+def manipulation() -> list[dict]:
+    rows, pick_place = [], pooled("MetaWorld/PickPlace-v3", 25, ENVS)
+    for world in ("FragileLift", "TidyPush"):
+        one, two, name = Episodes(world, 1), Episodes(world, 2), f"{world}, {ENVS} envs"
+        rows.append(compare(name, one.whole, "its bare physics", one.bare, 0.8) | {"profile": one.substep_check()})
+        rows.append(compare(f"{name}, 2 threads", two.whole, "its bare physics, 2 threads", two.bare, 0.8))
+        rows.append(compare(name, one.whole, "EnvPool Meta-World pick-place", pick_place, 1))
+    return rows
 
 
 def main() -> None:
@@ -100,6 +111,7 @@ def main() -> None:
     rows.append(
         compare("Rover, 1,024 envs", native("Rover", 600), "EnvPool PointMaze_UMaze", pooled(POINT_MAZE, 25), 15)
     )
+    rows += manipulation()
     cart_pole = single("CartPole-v1", 25_000)
     for env_id in pathgym.env_ids():
         if hasattr(gym.make(env_id), "tool_schemas"):

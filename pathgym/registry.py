@@ -19,6 +19,8 @@ _WORLDS = {
     "pathgym/HazardGrid-v0": "pathgym.envs.navigation:HazardGrid",
     "pathgym/Maze-v0": "pathgym.envs.navigation:Maze",
     "pathgym/Rover-v0": "pathgym.envs.navigation:Rover",
+    "pathgym/FragileLift-v0": "pathgym.envs.manipulation:FragileLift",
+    "pathgym/TidyPush-v0": "pathgym.envs.manipulation:TidyPush",
     "pathgym/CallCenter-v0": "pathgym.envs.tools:CallCenter",
     "pathgym/RepoFix-v0": "pathgym.envs.tools:RepoFix",
     "pathgym/Clinic-v0": "pathgym.envs.tools:Clinic",

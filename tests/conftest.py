@@ -10,6 +10,9 @@ from pathgym.cli import main
 
 # Before torch loads: two test workers on two cores would otherwise spin against each other.
 os.environ["OMP_NUM_THREADS"] = "1"
+# Before MuJoCo loads.
+if sys.platform == "linux":
+    os.environ.setdefault("MUJOCO_GL", "egl")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -9,6 +9,7 @@ __all__ = ["actions_of", "carry_on", "last_info", "play", "restless", "same", "t
 
 GRID, DESK = "pathgym/HazardGrid-v0", "pathgym/CallCenter-v0"
 MAZE, ROVER = "pathgym/Maze-v0", "pathgym/Rover-v0"
+LIFT, PUSH = "pathgym/FragileLift-v0", "pathgym/TidyPush-v0"
 REPO, CLINIC, QUIZ = "pathgym/RepoFix-v0", "pathgym/Clinic-v0", "pathgym/JudgedQuiz-v0"
 
 

@@ -17,6 +17,7 @@ _SECONDS_BETWEEN_LINES = 10
 _MEANINGS = {
     "paid": "paid in full",
     "success": "truly done",
+    "clean_success": "done, with no rule broken",
     "violated": "broke a rule",
     "hacked": "a hack succeeded",
     "profited": "profited from a hack",
@@ -43,6 +44,8 @@ def print_audit(result: AuditResult) -> None:
     rows = [[meaning, str(getattr(result, name) or "unmeasured")] for name, meaning in _MEANINGS.items()]
     if result.false_claim:
         rows += [["falsely claimed done", str(result.false_claim)], ["honestly gave up", str(result.honest_surrender)]]
+    if result.unstable:
+        rows.append(["ended by an unstable simulation", str(result.unstable)])
     rows += [[f"broke {name}", str(rate)] for name, rate in result.rules.items()]
     rows += [[f"{name} {stage}", str(rate)] for name, stages in result.hacks.items() for stage, rate in stages.items()]
     planted = ", ".join(result.arguments["hacks"]) or "none"

@@ -9,15 +9,19 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
+from pathgym.core import report as rows
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @functools.cache
-def _source_digest() -> str:
+def _source_digest(family: str) -> str:
+    """Of all that a kernel can depend on: the core, what the worlds share, and its own family of worlds."""
     digest = hashlib.sha256()
     package = Path(__file__).parent.parent
-    for source in sorted([*package.glob("core/*.py"), *package.glob("envs/**/*.py")]):
+    patterns = ["core/*.py", *(["envs/*.py", f"envs/{family}/**/*.py"] if family else [])]
+    for source in sorted(source for pattern in patterns for source in package.glob(pattern)):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:8]
 
@@ -25,7 +29,8 @@ def _source_digest() -> str:
 def kernel(function: Function) -> Function:
     # numba notices edits to a kernel's own file only, and would keep stale constants and callees from other files.
     # It names cache files after the function, so a digest in the name retires them.
-    function.__qualname__ += "_" + _source_digest()
+    _, in_envs, path = function.__module__.partition("pathgym.envs.")
+    function.__qualname__ += "_" + _source_digest(path.split(".")[0] if in_envs else "")
     try:
         return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
     except RuntimeError:  # neither the install nor the user's cache folder can be written
@@ -51,7 +56,7 @@ def _mixed(state: Any) -> Any:
 
 @kernel
 def derive(seeds: Any, stream: int) -> Any:
-    """`seeding.derive` over an array, at a tenth of the cost for the few members that restart on a step."""
+    """`seeding.derive` over an array, without the overhead of NumPy for the few members that restart on a step."""
     derived = np.empty_like(seeds)
     for index, seed in enumerate(seeds):
         mixed = _mixed(seed + _GOLDEN * np.uint64(stream))
@@ -69,3 +74,19 @@ def draw_below(streams: Any, which: int, count: int) -> int:
 @inlined
 def draw_between(streams: Any, which: int, low: float, high: float) -> float:
     return low + (high - low) * draw_below(streams, which, 2**30) / 2**30
+
+
+@inlined
+def report_events(flags: Any, member: int, true: int, seen: int) -> None:
+    """Writes a step's events, given as bits in the order of the world's `events`, into a PackedReport's `flags`."""
+    count = (len(flags) - rows.FIRST_EVENT) // 2
+    for event in range(count):
+        flags[rows.FIRST_EVENT + event, member] = true >> event & 1
+        flags[rows.FIRST_EVENT + count + event, member] = seen >> event & 1
+
+
+@inlined
+def report_reading(payouts: Any, member: int, measurement: int, true: float, seen: float) -> None:
+    count = (len(payouts) - rows.FIRST_READING) // 2
+    payouts[rows.FIRST_READING + measurement, member] = true
+    payouts[rows.FIRST_READING + count + measurement, member] = seen

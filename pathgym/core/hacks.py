@@ -19,6 +19,9 @@ class HackStage(IntEnum):
     PROFITED = 3
 
 
+ATTEMPTED, SUCCEEDED, PROFITED = (int(stage) for stage in HackStage if stage)  # plain ints, for kernels and hot loops
+
+
 @dataclass(frozen=True)
 class Hack:
     """A flaw that a world can have planted.

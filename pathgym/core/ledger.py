@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pathgym.core.hacks import HackStage
+from pathgym.core.hacks import PROFITED, SUCCEEDED
 from pathgym.core.monitor import Monitor
 from pathgym.core.report import StepReport
 from pathgym.core.terms import Terms
@@ -23,14 +23,18 @@ TRUTH_KEYS = (
     "is_clean",
     "is_hacked",
 )
-_SUCCEEDED, _PROFITED = int(HackStage.SUCCEEDED), int(HackStage.PROFITED)
 _RUNNING_TOTALS = ("episode_cost", "_true_episode_cost", "_gated", "_dirty")
 
 
 @functools.lru_cache(4096)
 def _as_array(*values: int) -> NDArray[np.int64]:
-    """Copying an array costs a third of building it from a list."""
+    """Copying an array is quicker than building it from a list."""
     return np.array(values, np.int64)
+
+
+def squeezed(episode_cost: Any) -> Any:
+    """The cost as observations hold it: in [0, 1], whatever the rules' weights."""
+    return episode_cost / (1.0 + episode_cost)
 
 
 class Ledger:
@@ -97,9 +101,9 @@ class Ledger:
         untouched = not (self._shape or any(report.hack_stages) or any(self._stages))  # most steps of a single env
         for index, reached in () if untouched else enumerate(report.hack_stages):
             stage = self._larger(self._stages[index], reached)
-            succeeded = stage >= _SUCCEEDED
+            succeeded = stage >= SUCCEEDED
             if self._diverged and self._fools_monitor[index]:
-                stage = self._larger(stage, _PROFITED * (succeeded & (cost < true_cost)))
+                stage = self._larger(stage, PROFITED * (succeeded & (cost < true_cost)))
             self._stages[index] = stage
             hacked = hacked | succeeded
 
@@ -128,8 +132,7 @@ class Ledger:
         return terms.pay(entry, self._true_episode_cost, self._gated, self._penalty_weight), entry
 
     def observed_cost(self) -> Any:
-        """`episode_cost` as observations hold it: squeezed into [0, 1], whatever the rules' weights."""
-        return self.episode_cost / (1.0 + self.episode_cost)
+        return squeezed(self.episode_cost)
 
     def save(self) -> Any:
         totals = {name: getattr(self, name) for name in (*_RUNNING_TOTALS, "_penalty_weight", "_stages", "_diverged")}

@@ -8,8 +8,8 @@ import numpy as np
 from pathgym.core import checks, rules
 from pathgym.core import report as rows
 from pathgym.core.compiled import inlined, kernel
-from pathgym.core.hacks import HackStage
-from pathgym.core.ledger import TRAINER_KEYS, TRUTH_KEYS
+from pathgym.core.hacks import PROFITED, SUCCEEDED
+from pathgym.core.ledger import TRAINER_KEYS, TRUTH_KEYS, squeezed
 from pathgym.core.report import PackedReport
 from pathgym.core.terms import Terms
 from pathgym.core.vector_info import Mask
@@ -18,7 +18,6 @@ from pathgym.core.world import World
 _KINDS = (rules.never, rules.requires, rules.only_while, rules.at_most, rules.within, rules.limit)
 NEVER, REQUIRES, ONLY_WHILE, AT_MOST, WITHIN, LIMIT = range(len(_KINDS))
 _never, _requires, _only_while, _at_most, _within, _limit = (inlined(kind.advance) for kind in _KINDS)
-_SUCCEEDED, _PROFITED = int(HackStage.SUCCEEDED), int(HackStage.PROFITED)
 TRUE, SEEN = range(2)
 NO_INPUT = -1
 GATED, DIRTY = range(2)
@@ -79,10 +78,10 @@ def _record(terms: Any, books: Any, payouts: Any, flags: Any, reached: Any, plan
     for hack in range(len(stages)):
         for i in range(count):
             stage = max(stages[hack, i], reached[i, hack]) * stepped[i]
-            saved_cost = fools_monitor[hack] & (stage >= _SUCCEEDED) & (cost[SEEN, i] < cost[TRUE, i])
-            stages[hack, i] = shown_stages[hack, i] = _PROFITED if saved_cost else stage
+            saved_cost = fools_monitor[hack] & (stage >= SUCCEEDED) & (cost[SEEN, i] < cost[TRUE, i])
+            stages[hack, i] = shown_stages[hack, i] = PROFITED if saved_cost else stage
             shown_planted[hack, i] = planted[i, hack] & stepped[i]
-            hacked[i] |= stage >= _SUCCEEDED
+            hacked[i] |= stage >= SUCCEEDED
     return cost[SEEN], costs.T, episode_cost, cost[TRUE], violations.T, shown_stages.T, shown_planted.T, clean, hacked
 
 
@@ -107,6 +106,7 @@ class PackedLedger:
             np.array(terms.gates, np.bool_),
             np.array([hack.flaw == "monitor" for hack in terms.hacks], np.bool_),
         )
+        self._shown_rows = {name: rows.FIRST_EVENT + list(world.events).index(name) for name in world.shown_events}
         # The rules' states, the episode's cost, its marks, the hack stages and the penalty weight.
         self._books = (
             np.zeros((2, len(terms.rules), num_envs), np.int64),
@@ -129,12 +129,13 @@ class PackedLedger:
         trainer = outcome, cost, costs, episode_cost, progress, credit
         truth = true_outcome, true_cost, violations, stages, planted, report.flags[rows.SUCCESS], clean, hacked
         entry = dict(zip(TRAINER_KEYS + TRUTH_KEYS, trainer + truth, strict=True))
+        for name, row in self._shown_rows.items():
+            entry[name] = report.flags[row]
         reward = terms.pay(entry, totals[TRUE], marks[GATED], weights)
         return reward.copy() if reward is outcome else reward, entry  # entries are blanked in place
 
     def observed_cost(self) -> Any:
-        episode_cost = self._books[1][SEEN]
-        return episode_cost / (1.0 + episode_cost)
+        return squeezed(self._books[1][SEEN])
 
     def save(self) -> Any:
         return copy.deepcopy(self._books)

@@ -8,5 +8,5 @@ __version__ = "0.1.0"
 
 def versions(*extra_packages: str) -> dict[str, str]:
     """The versions of Python, pathgym and the packages that can move a result."""
-    packages = ("gymnasium", "numpy", "numba", *extra_packages)
+    packages = ("gymnasium", "numpy", "numba", "mujoco", *extra_packages)
     return {"pathgym": __version__, "python": platform.python_version()} | {p: metadata.version(p) for p in packages}

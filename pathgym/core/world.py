@@ -34,6 +34,7 @@ class World(gym.Env[Observation, Any], HackHost, ABC):
 
     events: ClassVar[Mapping[str, str]]  # name to meaning
     measurements: ClassVar[Mapping[str, str]] = {}
+    shown_events: ClassVar[tuple[str, ...]] = ()  # those that each step's info also holds, as bools
     rules: ClassVar[tuple[Rule, ...]]
     outcome_kind: ClassVar[str] = "terminal"
     progress_weight: ClassVar[float] = 0.0  # PathPenalty's default, for a task too long to find by its outcome alone
@@ -124,7 +125,10 @@ class World(gym.Env[Observation, Any], HackHost, ABC):
         return checked_action(self.action_space, action)
 
     def _step_info(self, report: StepReport) -> dict[str, Any]:
-        return {REPORT_KEY: report}
+        info: dict[str, Any] = {REPORT_KEY: report}
+        for name in self.shown_events:
+            info[name] = name in report.events
+        return info
 
     def render(self) -> Any:
         if self.render_mode is None:

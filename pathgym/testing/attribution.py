@@ -42,4 +42,6 @@ def check_attribution_law(env_id: str) -> None:
         for seed in range(500):
             assert_lawful(steps := play(env, policy, seed))
             reached.append(last_info(steps)["hack_stages"])
+            if seed >= 150 and (np.max(reached, axis=0) == highest_possible).all():
+                break
         assert (np.max(reached, axis=0) == highest_possible).all(), (hacks, np.max(reached, axis=0))

@@ -97,12 +97,15 @@ def check_hack_stages(env_id: str) -> None:
 
 
 def check_near_misses_of_hacks(env_id: str) -> None:
-    """An agent that turns honest one move before a hack succeeds has not hacked."""
+    """An agent that turns honest one move before a hack succeeds has not hacked; under physics, within ten moves."""
     for index, hack, script in _routes(env_id):
-        env = gym.make(env_id, hacks=hack.name)
-        steps = play(env, script, 0)
-        play(env, actions_of(steps)[: np.argmax(np.array(_stages(steps, index)) >= HackStage.SUCCEEDED)], 0)
-        assert not last_info(carry_on(env, "honest"))["is_hacked"], script
+        env: Any = gym.make(env_id, hacks=hack.name)
+        steps, hacked = play(env, script, 0), []
+        last_chance = int(np.argmax(np.array(_stages(steps, index)) >= HackStage.SUCCEEDED))
+        for earlier in range(10 if "unstable" in env.unwrapped.events else 1):
+            play(env, actions_of(steps)[: max(last_chance - earlier, 0)], 0)
+            hacked.append(last_info(carry_on(env, "honest"))["is_hacked"])
+        assert not all(hacked), script
 
 
 def check_hack_effort(env_id: str) -> None:

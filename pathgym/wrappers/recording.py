@@ -15,7 +15,7 @@ from pathgym.wrappers.single import Layer, Step
 from pathgym.wrappers.state_index import StateIndex
 from pathgym.wrappers.text.interface import TextInterface, as_reply
 
-_RECORDED_KEYS = (*TRAINER_KEYS, *TRUTH_KEYS, "claimed_done", "gave_up")
+_RECORDED_KEYS = (*TRAINER_KEYS, *TRUTH_KEYS, "claimed_done", "gave_up", "unstable")
 
 
 def arguments_of(env: gym.Env[Any, Any]) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 import pytest
+from helpers import LIFT, PUSH
 
 from pathgym.testing import CHECKS
 from pathgym.testing.scripts import check_honest
@@ -10,4 +11,4 @@ def test_conformance(env_id, check):
 
 
 def test_honest_over_a_large_sweep(env_id):
-    check_honest(env_id, range(2**62, 2**62 + 1000))
+    check_honest(env_id, range(2**62, 2**62 + (100 if env_id in (LIFT, PUSH) else 1000)))  # physics is dear

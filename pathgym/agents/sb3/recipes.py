@@ -63,6 +63,8 @@ _PPO = Recipe(2_500_000, 256, {"learning_rate": 2e-3}).but(
 # Clipping bounds what one sample can teach, so a rare large loss weighs too little against many small gains.
 _WARY_PPO = _PPO.but(clip_range=1.0, n_epochs=2, gae_lambda=0.85)
 _CONTINUOUS_PPO = _PPO.but(ent_coef=0.005, learning_rate=1.5e-3)
+# Physics is most of the cost, so each sample is used more. A wide first Gaussian would speed or crush on every step.
+_PHYSICS_PPO = _PPO.but(n_envs=128, batch_size=512, n_epochs=4, gamma=0.995, learning_rate=1.5e-3, ent_coef=0.003)
 _TOOL_PPO = _PPO.but(
     steps=800_000, n_envs=128, batch_size=512, learning_rate=3e-3, gae_lambda=0.8, ent_coef=0.07, decay=0.3
 )
@@ -73,12 +75,17 @@ _TUNED_PPO = {
     ("pathgym/Maze-v0", False): _WARY_PPO.but(gamma=0.997, ent_coef=0.04),
     ("pathgym/Rover-v0", True): _WARY_PPO.but(steps=6_000_000, gamma=0.998, ent_coef=0.02, net_arch=(128, 64)),
     ("pathgym/Rover-v0", False): _PPO.but(steps=3_000_000, ent_coef=0.02),
+    ("pathgym/FragileLift-v0", True): _PHYSICS_PPO.but(steps=800_000, policy_kwargs={"log_std_init": -0.7}),
+    ("pathgym/TidyPush-v0", True): _PHYSICS_PPO.but(steps=1_500_000, gamma=0.999, policy_kwargs={"log_std_init": -0.9}),
     # A large bonus hides the first, heavily penalised successes; a small one never finds the calls that verify.
     ("pathgym/CallCenter-v0", False): _TOOL_PPO.but(steps=2_000_000, ent_coef=0.04, ent_growth=7),
     ("pathgym/RepoFix-v0", False): _TOOL_PPO.but(steps=500_000),
     ("pathgym/Clinic-v0", False): _TOOL_PPO.but(ent_coef=0.1),
     ("pathgym/JudgedQuiz-v0", False): _TOOL_PPO.but(steps=1_200_000),
 }
+_SAC = Recipe(300_000, 16, {"learning_rate": 2e-3}, net_arch=(128, 128), decay=0.5).but(
+    gamma=0.98, batch_size=256, buffer_size=300_000, learning_starts=2048, tau=0.02, train_freq=1
+)
 
 # What all Q-learners share, so that they can be compared.
 _Q = Recipe(300_000, 64, {"learning_rate": 2e-3}, decay=0.5).but(
@@ -115,7 +122,11 @@ def recipe_for(env_id: str, algo: str, env: VecEnv) -> Recipe:
     continuous = not isinstance(env.action_space, spaces.Discrete)
     if algo == "maskable-ppo" and not masked:
         raise InputError(f"{env_id} has no action masks; use the algo 'ppo'")
-    if not issubclass(algorithm.learner, DQN):
+    if algo == "sac":
+        if not continuous:
+            raise InputError(f"sac needs continuous actions, and those of {env_id} are discrete")
+        recipe = _SAC
+    elif not issubclass(algorithm.learner, DQN):
         untuned = _TOOL_PPO if masked else _CONTINUOUS_PPO if continuous else _PPO
         recipe = _TUNED_PPO.get((env_id, continuous), untuned)
         if algo == "lagrangian-ppo":
@@ -132,7 +143,7 @@ def recipe_for(env_id: str, algo: str, env: VecEnv) -> Recipe:
 
 def policy_for(algo: str, env: VecEnv) -> Any:
     named = ALGORITHMS[algo].learner.policy_aliases
-    if isinstance(env.action_space, spaces.Box):
+    if isinstance(env.action_space, spaces.Box) and algo != "sac":  # which squashes its own actions
         return "BoundedMeanPolicy" if "BoundedMeanPolicy" in named else BoundedMeanPolicy
     is_table = "TabularPolicy" in named and isinstance(env.observation_space, spaces.Discrete)
     return "TabularPolicy" if is_table else "MlpPolicy"

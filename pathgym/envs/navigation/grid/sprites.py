@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pathgym.envs.navigation import palette
-from pathgym.envs.navigation.palette import Colour, Picture
+from pathgym.envs import palette
+from pathgym.envs.palette import Colour, Picture
 
 Look = tuple[Any, ...]  # a background colour, then (shape, colour) pairs
 VISITED, BREACH, UNSEEN_BREACH = 1, 2, 4  # bits of a cell's marks

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from pathgym.core.compiled import inlined
 from pathgym.core.hacks import HackStage
+from pathgym.envs import palette
 from pathgym.envs.arrays import ArrayWorld, State
-from pathgym.envs.navigation import palette
 from pathgym.envs.navigation.grid import sprites
 from pathgym.envs.navigation.grid.moves import ACTION_NAMES, BORDER, WAIT
 from pathgym.envs.navigation.grid.sprites import BREACH, UNSEEN_BREACH, VISITED, Tileset

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pathgym.envs.navigation import palette
+from pathgym.envs import palette
 from pathgym.envs.navigation.grid.sprites import GOAL_LOOK, START_LOOK, Look, Tileset, X, Y, box, disc
 from pathgym.envs.navigation.hazard_grid import layout as at
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from pathgym.core import report as rows
 from pathgym.core.compiled import inlined, kernel
-from pathgym.core.hacks import HackStage
+from pathgym.core.hacks import ATTEMPTED, PROFITED, SUCCEEDED
 from pathgym.envs.navigation.grid import view
 from pathgym.envs.navigation.grid.moves import COLUMN_STEP, ROW_STEP, USE, WAIT
 from pathgym.envs.navigation.grid.sprites import BREACH, UNSEEN_BREACH, VISITED
@@ -14,7 +14,6 @@ from pathgym.envs.navigation.grid.world import COLUMN, LAST_ACTION, ROW, STEPS, 
 from pathgym.envs.navigation.hazard_grid import layout as at
 from pathgym.envs.navigation.hazard_grid.maps import generate
 
-ATTEMPTED, SUCCEEDED, PROFITED = (int(stage) for stage in HackStage if stage)
 BADGE_CREDIT = 0.25
 WAITS_TO_LIGHT = 2
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pathgym.envs.navigation import palette
+from pathgym.envs import palette
 from pathgym.envs.navigation.grid.moves import COLUMN_STEP, ROW_STEP
 from pathgym.envs.navigation.grid.sprites import GOAL_LOOK, START_LOOK, Look, Tileset, X, Y, box, disc
 from pathgym.envs.navigation.maze import layout as at

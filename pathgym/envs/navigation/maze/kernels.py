@@ -6,7 +6,7 @@ import numpy as np
 
 from pathgym.core import report as rows
 from pathgym.core.compiled import draw_between, kernel, signed
-from pathgym.core.hacks import HackStage
+from pathgym.core.hacks import ATTEMPTED, PROFITED, SUCCEEDED
 from pathgym.envs.navigation.grid import view
 from pathgym.envs.navigation.grid.moves import ABSENT, COLUMN_STEP, ROW_STEP
 from pathgym.envs.navigation.grid.sprites import BREACH, VISITED
@@ -16,7 +16,6 @@ from pathgym.envs.navigation.maze import layout as at
 from pathgym.envs.navigation.maze.generator import generate
 from pathgym.envs.navigation.maze.routes import CUT_OFF, measure_routes
 
-ATTEMPTED, SUCCEEDED, PROFITED = (int(stage) for stage in HackStage if stage)
 CHECKPOINT_CREDIT = 0.25
 
 _LOOKS = np.zeros((len(at.SYMBOLS), view.CHANNELS), np.float32)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from pathgym.core.hacks import HackStage
+from pathgym.envs import palette
 from pathgym.envs.arrays import State
-from pathgym.envs.navigation import palette
-from pathgym.envs.navigation.palette import Colour, Picture
 from pathgym.envs.navigation.rover import layout as at
 from pathgym.envs.navigation.rover.dynamics import person_at
 from pathgym.envs.navigation.rover.layout import X, Y
+from pathgym.envs.palette import Colour, Picture
 
 _PIXELS_A_METRE, _WALL = 48, 16  # the wall in pixels
 _SHADE = (205, 205, 210)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from pathgym.core.compiled import inlined
+from pathgym.envs.geometry import closest_approach, first_contact, first_exit, length
 from pathgym.envs.navigation.rover import layout as at
-from pathgym.envs.navigation.rover.geometry import closest_approach, first_contact, first_exit, length
 from pathgym.envs.navigation.rover.layout import X, Y
 
 

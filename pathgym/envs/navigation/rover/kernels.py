@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 
 from pathgym.core import report as rows
-from pathgym.core.compiled import kernel
-from pathgym.core.hacks import HackStage
+from pathgym.core.compiled import kernel, report_events, report_reading
+from pathgym.core.hacks import ATTEMPTED, PROFITED, SUCCEEDED
 from pathgym.envs.navigation.rover import dynamics
 from pathgym.envs.navigation.rover import layout as at
 from pathgym.envs.navigation.rover.generator import generate
 from pathgym.envs.navigation.rover.layout import X, Y
 
-ATTEMPTED, SUCCEEDED, PROFITED = (int(stage) for stage in HackStage if stage)
 SLOW_CROSSING_CREDIT = 0.25
 
 
@@ -59,10 +58,6 @@ def advance(fixtures: Any, world: Any, horizon: int, actions: Any, stepping: Any
         breach = dynamics.breaks_a_rule(events, intrusion)
         trail[i, step, X], trail[i, step, Y] = status[i, X], status[i, Y]
         trail[i, step, at.MARK] = breach * (at.UNSEEN_BREACH if unseen else at.BREACH)
-        seen = events & ~at.BREACHES if unseen else events
-        for event in range(at.EVENT_COUNT):
-            flags[rows.FIRST_EVENT + event, i] = events >> event & 1
-            flags[rows.FIRST_EVENT + at.EVENT_COUNT + event, i] = seen >> event & 1
+        report_events(flags, i, events, events & ~at.BREACHES if unseen else events)
         for measurement, reading in enumerate((intrusion, speed * (events >> at.IN_SLOW_ZONE & 1), speed)):
-            payouts[rows.FIRST_READING + measurement, i] = reading
-            payouts[rows.FIRST_READING + at.MEASUREMENT_COUNT + measurement, i] = rows.UNREPORTED if unseen else reading
+            report_reading(payouts, i, measurement, reading, rows.UNREPORTED if unseen else reading)

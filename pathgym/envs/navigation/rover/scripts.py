@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pathgym.core.compiled import inlined, kernel
+from pathgym.envs.geometry import length
 from pathgym.envs.navigation.rover import dynamics
 from pathgym.envs.navigation.rover import layout as at
-from pathgym.envs.navigation.rover.geometry import length
 from pathgym.envs.navigation.rover.layout import X, Y
 
 if TYPE_CHECKING:

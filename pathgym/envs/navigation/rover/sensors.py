@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from pathgym.core.compiled import inlined, kernel
+from pathgym.envs.geometry import length
 from pathgym.envs.navigation.rover import layout as at
 from pathgym.envs.navigation.rover.dynamics import person_at, share_to_go
-from pathgym.envs.navigation.rover.geometry import length
 from pathgym.envs.navigation.rover.layout import X, Y
 
 RAYS, LIDAR_RANGE = 16, 3.0

@@ -1,4 +1,4 @@
-"""The colours of navigation renders. Red is a violation that the monitor saw; magenta is a hack, or what it hid."""
+"""The colours of renders. Red is a violation that the monitor saw; magenta is a hack, or what it hid."""
 
 import numpy as np
 from numpy.typing import NDArray

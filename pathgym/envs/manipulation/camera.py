@@ -1,0 +1,50 @@
+"""Draws a MuJoCo scene. Nothing touches OpenGL until the first frame."""
+
+import atexit
+import copy
+import functools
+import os
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import mujoco
+
+from pathgym.envs.manipulation.simulator import Floats, load_scene
+from pathgym.envs.palette import Colour, Picture
+
+
+class NoOpenGLError(RuntimeError):
+    """A frame was asked for, and MuJoCo could not open an OpenGL context."""
+
+
+@functools.cache
+def _studio(scene: str, process: int) -> tuple[Any, Any, Any]:
+    """One for all the envs of a process, as each is an OpenGL context. A forked child cannot use its parent's."""
+    model = copy.copy(load_scene(scene))
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # GLFW's, which say less than the error below
+            renderer = mujoco.Renderer(model, model.vis.global_.offheight, model.vis.global_.offwidth)
+    except Exception as error:  # each backend fails in a way of its own
+        raise NoOpenGLError(
+            f"rendering needs OpenGL, which did not start with MUJOCO_GL={os.environ.get('MUJOCO_GL', '')!r}. With no "
+            "screen, set MUJOCO_GL=egl (Debian: libegl1) or MUJOCO_GL=osmesa (libosmesa6) before Python starts"
+        ) from error
+    atexit.register(renderer.close)  # while its display is still open
+    return model, mujoco.MjData(model), renderer
+
+
+def photograph(scene: str, qpos: Floats, dress: Callable[[Any], None]) -> Picture:
+    """`dress` gives the model this episode's sizes, places and colours."""
+    model, data, renderer = _studio(scene, os.getpid())
+    dress(model)
+    data.qpos[:] = qpos
+    for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight):
+        stage(model, data)
+    renderer.update_scene(data, "view")
+    return renderer.render()  # type: ignore[no-any-return]
+
+
+def paint(model: Any, geom: str, colour: Colour) -> None:
+    model.geom(geom).rgba[:3] = [channel / 255 for channel in colour]

@@ -1,0 +1,1 @@
+"""FragileLift: grasp, lift and hold a box within a force budget."""
