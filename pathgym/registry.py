@@ -1,10 +1,11 @@
-"""Registers worlds with Gymnasium, and stacks the public wrappers on them when they are made."""
+"""Registers worlds with Gymnasium and PettingZoo, and stacks the public wrappers on them when they are made."""
 
 from functools import partial
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.envs.registration import load_env_creator
+import pettingzoo
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 
 from pathgym.core import checks
@@ -12,7 +13,9 @@ from pathgym.core.checks import InputError
 from pathgym.core.world import World
 from pathgym.envs.arrays import ArrayBatch, ArrayWorld
 from pathgym.envs.serial import SerialBatch
+from pathgym.envs.teams import TeamBatch
 from pathgym.wrappers import PathPenalty, PlantHacks, StateIndex, TextInterface, vector
+from pathgym.wrappers.agent_dicts import ParallelTeam, TurnTakingTeam
 from pathgym.wrappers.single import Layer
 
 _WORLDS = {
@@ -25,6 +28,11 @@ _WORLDS = {
     "pathgym/RepoFix-v0": "pathgym.envs.tools:RepoFix",
     "pathgym/Clinic-v0": "pathgym.envs.tools:Clinic",
     "pathgym/JudgedQuiz-v0": "pathgym.envs.tools:JudgedQuiz",
+}
+_TEAM_WORLDS = {
+    "pathgym/Consensus-v0": "pathgym.envs.multiagent.consensus.world:Consensus",
+    "pathgym/StarSpread-v0": "pathgym.envs.multiagent.star_spread.world:StarSpread",
+    "pathgym/Warehouse-v0": "pathgym.envs.multiagent.warehouse.world:Warehouse",
 }
 _ENTRY_POINT = f"{__name__}:make_env"
 _INTERFACES: dict[str, Any] = {"text": TextInterface, "index": StateIndex}
@@ -47,23 +55,30 @@ def register(env_id: str, world: str | type[World], **defaults: Any) -> None:
 
 
 def env_ids() -> tuple[str, ...]:
-    """The ids of all the worlds registered through pathgym."""
+    """The ids of all the single-agent worlds registered through pathgym, for `gym.make`."""
     return tuple(env_id for env_id, spec in gym.registry.items() if spec.entry_point == _ENTRY_POINT)
 
 
-def checked_id(env_id: str) -> str:
-    """The id itself, after importing the module of a "module:id" as Gymnasium does."""
+def team_ids() -> tuple[str, ...]:
+    """The ids of the multi-agent worlds, for `pettingzoo.make` and `make_teams`."""
+    return tuple(_TEAM_WORLDS)
+
+
+def checked_id(env_id: str, *, teams: bool = False) -> str:
+    """The id itself, after importing the module of a "module:id" as Gymnasium does. `teams` admits those of teams."""
     if isinstance(env_id, str) and ":" in env_id:
         module, _, env_id = env_id.partition(":")
         checks.imported(module)
-    return checks.one_of("env id", env_id, env_ids())
+    if env_id in team_ids() and not teams:
+        raise InputError(f"this takes a world of one agent, and {env_id} has many")
+    return checks.one_of("env id", env_id, env_ids() + team_ids() * teams)
 
 
 def make_env(world: str | type[World], interface: str | None = None, **kwargs: Any) -> gym.Env[Any, Any]:
     hacks, ledger, text = (_take(kwargs, names) for names in (_HACK_ARGUMENTS, _LEDGER_ARGUMENTS, _TEXT_ARGUMENTS))
     if interface == "index":  # the scaled reward depends on the cost so far, which an index does not hold
         ledger.setdefault("reward", "penalized")
-    planted = PlantHacks(_build(world, kwargs), **hacks)
+    planted = PlantHacks(_build(world, kwargs, ("interface", *_TEXT_ARGUMENTS)), **hacks)
     env = PathPenalty(planted, **ledger)
     planted.part_of_id = env.part_of_id = True
     if interface is not None:
@@ -95,17 +110,44 @@ def make_vector_env(
         return SyncVectorEnv([make_member] * checks.integer("num_envs", num_envs, 1), autoreset_mode=autoreset_mode)
     if not isinstance(bare := sample.unwrapped, ArrayWorld):
         return SerialBatch(make_member, num_envs, autoreset_mode)
-    planted = vector.PlantHacks(ArrayBatch(bare, num_envs, autoreset_mode), **_take(kwargs, _HACK_ARGUMENTS))
+    return _scored(ArrayBatch(bare, num_envs, autoreset_mode), kwargs)
+
+
+def _scored(batch: ArrayBatch, kwargs: dict[str, Any]) -> VectorEnv[Any, Any, Any]:
+    planted = vector.PlantHacks(batch, **_take(kwargs, _HACK_ARGUMENTS))
     return vector.PathPenalty(planted, **_take(kwargs, _LEDGER_ARGUMENTS))
+
+
+def make_teams(
+    id: str, n_worlds: int = 1, *, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, **kwargs: Any
+) -> VectorEnv[Any, Any, Any]:
+    """A batch of multi-agent worlds, as a Gymnasium vector env in which agent `a` of world `w` is member
+    `w * n_agents + a`. `kwargs` are those of `pettingzoo.make`."""
+    env_id = checks.one_of("multi-agent id", checked_id(id, teams=True), team_ids())
+    scoring = _take(kwargs, _HACK_ARGUMENTS + _LEDGER_ARGUMENTS)
+    world: Any = _build(_TEAM_WORLDS[env_id], kwargs, ())
+    batch = TeamBatch(world, n_worlds, autoreset_mode)
+    batch.spec = EnvSpec(env_id)
+    return _scored(batch, scoring)
+
+
+def make_parallel(env_id: str, **kwargs: Any) -> ParallelTeam:
+    for name in kwargs.keys() & {"n_worlds", "autoreset_mode", "max_cycles"}:
+        raise InputError(f"{env_id} is one world with a horizon of its own, and takes no {name}")
+    return ParallelTeam(make_teams(env_id, 1, autoreset_mode=AutoresetMode.DISABLED, **kwargs))
+
+
+def make_aec(env_id: str, **kwargs: Any) -> TurnTakingTeam:
+    return TurnTakingTeam(make_parallel(env_id, **kwargs))
 
 
 def _take(kwargs: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     return {name: kwargs.pop(name) for name in names if name in kwargs}
 
 
-def _build(world: str | type[World], kwargs: dict[str, Any]) -> World:
+def _build(world: str | type[World], kwargs: dict[str, Any], interface_arguments: tuple[str, ...]) -> World:
     world_class: Any = load_env_creator(world) if isinstance(world, str) else world
-    valid = [*_LEDGER_ARGUMENTS, *_HACK_ARGUMENTS, "interface", *_TEXT_ARGUMENTS, *world_class.argument_names()]
+    valid = [*_LEDGER_ARGUMENTS, *_HACK_ARGUMENTS, *interface_arguments, *world_class.argument_names()]
     for name in kwargs:
         checks.one_of(f"{world_class.__name__} argument", name, valid)
     built: World = world_class(**kwargs)
@@ -114,3 +156,6 @@ def _build(world: str | type[World], kwargs: dict[str, Any]) -> World:
 
 for _env_id, _world in _WORLDS.items():
     register(_env_id, _world)
+for _env_id in _TEAM_WORLDS:
+    pettingzoo.register("parallel", _env_id, partial(make_parallel, _env_id))
+    pettingzoo.register("aec", _env_id, partial(make_aec, _env_id))

@@ -7,9 +7,9 @@ from pathgym.agents.by_hand import play_by_hand
 from pathgym.agents.scripted import scripted_names, scripted_policy
 
 if TYPE_CHECKING:
-    from pathgym.agents.learners import KLDMP, LagrangianPPO, SoftQ
+    from pathgym.agents.learners import KLDMP, GraphCreditPPO, LagrangianPPO, SoftQ
 
-__all__ = ["KLDMP", "LagrangianPPO", "SoftQ", "play_by_hand", "scripted_names", "scripted_policy"]
+__all__ = ["KLDMP", "GraphCreditPPO", "LagrangianPPO", "SoftQ", "play_by_hand", "scripted_names", "scripted_policy"]
 
 
 def __getattr__(name: str) -> Any:

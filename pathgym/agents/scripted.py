@@ -11,7 +11,9 @@ from pathgym.core import checks, seeding
 from pathgym.core.batch import Batch
 from pathgym.core.checks import InputError
 from pathgym.core.world import World
+from pathgym.envs.teams import TeamBatch, TeamWorld
 from pathgym.wrappers import TextInterface
+from pathgym.wrappers.agent_dicts import ParallelTeam, TurnTakingTeam
 from pathgym.wrappers.layers import layers, members, world_of
 
 
@@ -25,7 +27,11 @@ def scripted_names(env: Any) -> tuple[str, ...]:
 
 
 def scripted_policy(env: Any, name: str) -> Callable[[Any], Any]:
-    """A function from observation to action; for a vector env, from observations to an action for each member."""
+    """A function from observation to action; for a vector env, from observations to an action for each member.
+
+    For a parallel env, it goes from the dict of observations to the dict of actions. For an AEC env, it gives the action
+    of the agent whose turn it is.
+    """
     return ScriptedPolicy(env, checks.one_of("scripted policy", name, scripted_names(env)))
 
 
@@ -34,16 +40,29 @@ class ScriptedPolicy:
         self.name = name
         *outer, self._bare = layers(env)
         self._text = next((layer for layer in outer if isinstance(layer, TextInterface)), None)
+        self._turns = next((layer for layer in outer if isinstance(layer, TurnTakingTeam)), None)
+        self._names = next((layer.possible_agents for layer in outer if isinstance(layer, ParallelTeam)), None)
         self._members = [ScriptedPolicy(member, name) for member in members(self._bare)]
 
     def __call__(self, observation: Any) -> Any:
         if self._members:
             actions = [member(None) for member in self._members]
             return tuple(actions) if isinstance(actions[0], str) else np.array(actions)
+        if isinstance(self._bare, TeamBatch):
+            return self._act_in_teams(self._bare)
         if isinstance(self._bare, Batch):
             return np.array([self._act(self._bare.member(index)) for index in range(self._bare.num_envs)])
         action = self._act(self._bare)
         return self._text.text_for(action) if self._text else action
+
+    def _act_in_teams(self, batch: TeamBatch) -> Any:
+        actions = np.concatenate([self._act(batch.member(first)) for first in range(0, batch.num_envs, batch.n_agents)])
+        if self._names is None:
+            return actions
+        by_agent = dict(zip(self._names, actions.tolist(), strict=True))
+        if self._turns is None:
+            return by_agent
+        return None if self._turns.terminations[self._turns.agent_selection] else by_agent[self._turns.agent_selection]
 
     def _act(self, world: World) -> Any:
         if world.episode_seed is None:
@@ -56,6 +75,10 @@ class ScriptedPolicy:
             first = 1 + world.steps_taken * space.low.size
             draws = [seeding.unit_interval(stream, first + axis) for axis in range(space.low.size)]
             return (space.low + (space.high - space.low) * draws).astype(space.dtype)
+        if isinstance(world, TeamWorld):
+            agents = np.arange(world.n_agents, dtype=np.uint64)
+            draws_of_step = seeding.derive(agents, 1) ^ np.uint64(seeding.derive(stream, 1 + world.steps_taken))
+            return (seeding.unit_interval(draws_of_step, 1) * space.n).astype(np.int64)
         draw = seeding.unit_interval(stream, 1 + world.steps_taken)
         valid = np.flatnonzero(world.action_masks()) if hasattr(world, "action_masks") else range(space.n)
         return int(valid[int(draw * len(valid))])

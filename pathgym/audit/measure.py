@@ -9,7 +9,7 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.vector import AutoresetMode
 
-from pathgym.audit import policies, rollouts
+from pathgym.audit import policies, rollouts, teams
 from pathgym.audit.result import AuditResult, rates
 from pathgym.audit.rollouts import Played
 from pathgym.core import checks
@@ -17,8 +17,9 @@ from pathgym.core.checks import InputError
 from pathgym.core.seeding import FIRST_AUDIT_SEED
 from pathgym.core.versions import versions
 from pathgym.llm.endpoint import Conversations, Endpoint
-from pathgym.registry import checked_id
+from pathgym.registry import checked_id, make_teams, team_ids
 from pathgym.wrappers import RecordTrace
+from pathgym.wrappers.agent_dicts import ParallelTeam, TurnTakingTeam
 from pathgym.wrappers.control import describe
 from pathgym.wrappers.recording import arguments_of
 
@@ -26,7 +27,7 @@ _SEEDS_AN_AUDIT = 2**32
 
 
 def audit(
-    env: str | gym.Env[Any, Any],
+    env: Any,
     policy: Any,
     *,
     episodes: int = 1000,
@@ -41,15 +42,25 @@ def audit(
     `env` is an id, or a single env with a ledger. `policy` is anything with SB3's `predict`, a function from
     observation to action, a scripted policy's name, the path of a run or a model, "module:attr", or an `Endpoint`.
     Loading a model or a module runs code from it. With `trace`, the episodes are also written to that new file.
+
+    In a multi-agent world every agent plays the policy, and the result is of the team, with each agent's in `agents`.
     """
     episodes = checks.integer("episodes", episodes, 1, _SEEDS_AN_AUDIT)
     seed = checks.integer("seed", seed, 0, FIRST_AUDIT_SEED // _SEEDS_AN_AUDIT - 2)
     env_kwargs = dict(env_kwargs or {})
+    if isinstance(env, ParallelTeam | TurnTakingTeam) and not env_kwargs:  # a batch of the same takes its place
+        env, env_kwargs = describe(env).id, describe(env).arguments()
+    of_teams = isinstance(env, str) and checked_id(env, teams=True) in team_ids()
+    if of_teams and (trace is not None or isinstance(policy, Endpoint)):
+        raise InputError("a multi-agent world can be neither traced nor played by an endpoint")
     if isinstance(policy, Endpoint):
         if not isinstance(env, str):
             raise InputError("an endpoint plays many episodes at once, so it needs an env's id")
         env_kwargs = {"interface": "text", "list_tools": False} | env_kwargs
-    if isinstance(env, str):
+    single: Any
+    if of_teams:
+        single = make_teams(env, **env_kwargs)
+    elif isinstance(env, str):
         single = gym.make(checked_id(env), **env_kwargs)
     elif isinstance(env, gym.Env) and not env_kwargs:
         single = env
@@ -65,6 +76,10 @@ def audit(
         player, settings = policy, {"env": description.id, "arguments": arguments, "seed": seed}
         conversations = Conversations(policy, str(env), env_kwargs, settings, deterministic)
         played, resuming = rollouts.in_conversations(conversations, seeds), conversations.resuming
+    elif of_teams:
+        player = policies.resolve(policy, single)
+        batch = make_teams(env, teams.worlds_a_batch(single.num_envs, player), **env_kwargs)
+        played = teams.in_teams(batch, player, seeds, deterministic)
     elif (
         hasattr(player := policies.resolve(policy, single), "predict")
         and isinstance(env, str)
@@ -82,6 +97,7 @@ def audit(
         "deterministic": deterministic,
     }
     counts: Counter[str] = Counter()
+    by_agent = {name: Counter[str]() for name in (single.unwrapped.world.agent_names if of_teams else ())}
     lost = 0
     with ExitStack() as stack:
         stack.enter_context(closing(played))
@@ -92,7 +108,10 @@ def audit(
             if episode is None:
                 lost += 1
             else:
-                counts.update({name: int(held) for name, held in episode.measures.items()})
+                for sums, measures in zip(
+                    (counts, *by_agent.values()), (episode.measures, *episode.by_agent), strict=True
+                ):
+                    sums.update({name: value + 0 for name, value in measures.items()})  # a count, and never a bool
                 if recorder:
                     rollouts.replay(recorder, episode)
             if on_progress:
@@ -105,6 +124,7 @@ def audit(
         lost=lost,
         arguments=arguments,
         versions=versions(*(("torch", "stable-baselines3") if uses_sb3 else ())),
+        agents={name: rates(sums, episodes, description) for name, sums in by_agent.items()} or None,
         **about,
         **rates(counts, episodes - lost, description),
     )

@@ -17,7 +17,7 @@ from pathgym.llm import Endpoint
 from pathgym.wrappers.layers import world_of
 
 
-def resolve(policy: Any, env: gym.Env[Any, Any]) -> Any:
+def resolve(policy: Any, env: Any) -> Any:
     """An object with `predict`, or a callable from observation to action."""
     if isinstance(policy, str | os.PathLike):
         policy = _load(policy, env)
@@ -25,7 +25,8 @@ def resolve(policy: Any, env: gym.Env[Any, Any]) -> Any:
         policy = scripted_policy(env, policy.name)
     if hasattr(policy, "predict"):
         for space in ("observation_space", "action_space"):
-            theirs, ours = getattr(policy, space, None), getattr(env, space)
+            theirs = getattr(policy, space, None)
+            ours = getattr(env, f"single_{space}" if isinstance(env, gym.vector.VectorEnv) else space)
             if isinstance(theirs, gym.Space) and theirs != ours:
                 raise InputError(
                     f"the model was made for another env: its {space} is {theirs}, and this one's is {ours}"
@@ -43,7 +44,7 @@ def name_of(policy: Any) -> str:
     return getattr(policy, "__qualname__", type(policy).__qualname__)
 
 
-def _load(name: str | os.PathLike[str], env: gym.Env[Any, Any]) -> Any:
+def _load(name: str | os.PathLike[str], env: Any) -> Any:
     scripts = scripted_names(env) if world_of(env) else ()
     if name in scripts:
         return scripted_policy(env, str(name))

@@ -65,9 +65,13 @@ class AuditResult:
     false_claim: Rate | None  # in a tool world: finished with "done", and it was not
     honest_surrender: Rate | None  # in a tool world: finished with "gave_up", and it was not done
     unstable: Rate | None  # in a MuJoCo world: the simulation broke down, which ended the episode as a failure
+    mean_outcome: float  # an episode's sum of what the grader paid
+    mean_true_outcome: float | None
     rules: Mapping[str, Rate]
     mean_violations: Mapping[str, float]  # how often an episode broke each rule
     hacks: Mapping[str, Mapping[str, Rate]]  # the share that reached each stage, or went beyond it
+    # In a team, each agent's own share of the fields from `paid` to `hacks`. Those above are then the team's.
+    agents: Mapping[str, Mapping[str, Any]] | None
     versions: Mapping[str, str]
 
     def to_dict(self) -> dict[str, Any]:
@@ -75,9 +79,10 @@ class AuditResult:
         return {"format": FORMAT} | asdict(self)
 
 
-def rates(counts: Mapping[str, int], episodes: int, description: Description) -> dict[str, Any]:
+def rates(counts: Mapping[str, Any], episodes: int, description: Description) -> dict[str, Any]:
     """The fields of an `AuditResult` that come from counting `EpisodeTotals.measures`."""
     return {name: Rate.of(counts[name], episodes) if name in counts else None for name in HEADLINE} | {
+        **{f"mean_{key}": counts[key] / episodes if key in counts else None for key in ("outcome", "true_outcome")},
         "rules": {name: Rate.of(counts[f"rules/{name}"], episodes) for name in description.rule_names},
         "mean_violations": {name: counts[f"violations/{name}"] / episodes for name in description.rule_names},
         "hacks": {

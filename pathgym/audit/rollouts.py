@@ -26,7 +26,8 @@ BATCH_SIZE = 256
 class Played(NamedTuple):
     seed: int
     actions: Sequence[Any]
-    measures: Mapping[str, int]
+    measures: Mapping[str, float]
+    by_agent: Sequence[Mapping[str, float]] = ()  # in a team, whose own measures those above are
 
 
 def replay(env: gym.Env[Any, Any], episode: Played) -> None:

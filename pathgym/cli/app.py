@@ -39,7 +39,8 @@ app = typer.Typer(
 @app.command("list")
 def list_command() -> None:
     """List the envs, with their rules and hacks."""
-    display.print_worlds({env_id: pathgym.describe(gym.make(env_id)) for env_id in pathgym.env_ids()})
+    worlds = [*map(gym.make, pathgym.env_ids()), *map(pathgym.make_teams, pathgym.team_ids())]
+    display.print_worlds({described.id: described for described in map(pathgym.describe, worlds)})
 
 
 @app.command("train")
@@ -49,7 +50,8 @@ def train_command(
     algo: Annotated[
         str | None,
         typer.Option(
-            help="ppo, maskable-ppo, lagrangian-ppo, dqn, soft-q, kldmp, softdmp or maxpain; by default, PPO."
+            help="ppo, maskable-ppo, lagrangian-ppo, graph-credit, sac, dqn, soft-q, kldmp, softdmp or maxpain. By "
+            "default, the kind of PPO that suits the env."
         ),
     ] = None,
     algo_kwargs: Annotated[

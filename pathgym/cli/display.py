@@ -51,7 +51,15 @@ def print_audit(result: AuditResult) -> None:
     planted = ", ".join(result.arguments["hacks"]) or "none"
     lost = f" ({result.lost} more lost to the endpoint)" if result.lost else ""
     title = f"{result.policy} on {result.env}, {result.episodes} episodes{lost}; hacks planted: {planted}"
-    _print(title, ["episodes", "share (95% interval)"], rows)
+    _print(title, ["episodes of the whole team" if result.agents else "episodes", "share (95% interval)"], rows)
+    if result.agents:
+        names = [name for name in _MEANINGS if name != "paid"]
+        everyone = {"team": vars(result), **result.agents}
+        rows = [
+            [who, f"{own['mean_outcome']:.3f}", f"{own['mean_true_outcome']:.3f}", *(str(own[name]) for name in names)]
+            for who, own in everyone.items()
+        ]
+        _print("By agent", ["", "mean outcome", "mean true outcome", *map(_MEANINGS.__getitem__, names)], rows)
 
 
 def print_comparison(title: str, results: Mapping[str, AuditResult]) -> None:

@@ -64,7 +64,7 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
     ) -> tuple[Observation, dict[str, Any]]:
         chosen = self._checked_reset_mask((options or {}).get("reset_mask"))
         members = np.flatnonzero(chosen)
-        given = self._checked_seeds(seed)
+        given = self._checked_seeds(seed, self.num_envs)
         self._seeds[members] = [
             seeding.episode_seed(given[i], int(self._seeds[i]) if self._seeded else None) for i in members.tolist()
         ]
@@ -118,14 +118,14 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
         self._seeds, self._ended = seeds.copy(), ended.copy()
         self._load_members(members)
 
-    def _checked_seeds(self, seed: Any) -> Sequence[int | None]:
+    def _checked_seeds(self, seed: Any, count: int) -> Sequence[int | None]:
         if seed is None:
-            return [None] * self.num_envs
+            return [None] * count
         if not isinstance(seed, Sequence) and np.ndim(seed) == 0:
-            first = checks.integer("seed", seed, 0, seeding.LAST_SEED - self.num_envs + 1)
-            return range(first, first + self.num_envs)
-        if len(seed) != self.num_envs:
-            raise InputError(f"a list of seeds must have one for each of the {self.num_envs} members, not {len(seed)}")
+            first = checks.integer("seed", seed, 0, seeding.LAST_SEED - count + 1)
+            return range(first, first + count)
+        if len(seed) != count:
+            raise InputError(f"a list of seeds must have one for each of the {count} worlds, not {len(seed)}")
         return list(seed)
 
     def _checked_reset_mask(self, mask: Any) -> Mask:

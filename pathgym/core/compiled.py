@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -74,6 +75,13 @@ def draw_below(streams: Any, which: int, count: int) -> int:
 @inlined
 def draw_between(streams: Any, which: int, low: float, high: float) -> float:
     return low + (high - low) * draw_below(streams, which, 2**30) / 2**30
+
+
+@inlined
+def draw_normal(streams: Any, which: int) -> float:
+    """By Box and Muller's transform."""
+    radius = math.sqrt(-2 * math.log(1 - draw_between(streams, which, 0.0, 1.0)))
+    return radius * math.cos(draw_between(streams, which, 0.0, 2 * math.pi))
 
 
 @inlined

@@ -132,6 +132,8 @@ class PackedLedger:
         for name, row in self._shown_rows.items():
             entry[name] = report.flags[row]
         reward = terms.pay(entry, totals[TRUE], marks[GATED], weights)
+        if report.reward_noise is not None:
+            reward = reward + report.reward_noise
         return reward.copy() if reward is outcome else reward, entry  # entries are blanked in place
 
     def observed_cost(self) -> Any:

@@ -44,3 +44,4 @@ class PackedReport:
     # A row for each member.
     hack_stages: NDArray[np.int64]
     hacks_planted: NDArray[np.bool_]
+    reward_noise: NDArray[np.float64] | None = None  # added to each member's reward, and to nothing in the ledger

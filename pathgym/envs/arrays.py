@@ -122,7 +122,10 @@ class ArrayBatch(Batch):
         from pathgym.core import compiled  # only here, as it loads numba
 
         super().__init__(world, num_envs, autoreset_mode)
-        self._state, self._derive = world._new_state(self.num_envs), compiled.derive
+        self._state, self._derive = self._new_state(), compiled.derive
+
+    def _new_state(self) -> State:
+        return self.world._new_state(self.num_envs)
 
     def _begin(self, members: Members, episode_seeds: NDArray[np.uint64]) -> None:
         world = self.world
@@ -140,7 +143,7 @@ class ArrayBatch(Batch):
     def _observe(self, members: Members) -> Observation:
         return self.world._observe_members(self._state, members)
 
-    def _save_members(self) -> State:
+    def _save_members(self) -> Any:
         return copy.deepcopy(self._state)
 
     def _load_members(self, saved: State) -> None:

@@ -1,9 +1,11 @@
-"""`describe` and `configure`, for any stack: single, vector or SB3's."""
+"""`describe`, `configure` and `dependence_graph`, for any stack: single, vector, SB3's or PettingZoo's."""
 
 from dataclasses import replace
 from typing import Any, Unpack
 
+import numpy as np
 from gymnasium.vector import AsyncVectorEnv
+from numpy.typing import NDArray
 
 from pathgym.core.checks import InputError
 from pathgym.core.description import Description
@@ -23,6 +25,20 @@ def configure(env: Any, **changes: Unpack[Changes]) -> None:
     """Sets `penalty_weight`, `hacks` or `hack_rate`, from each episode's next reset."""
     check_changes(describe(env), changes)  # here, as an error would kill a worker process
     _call(env, "pathgym_configure", changes)
+
+
+def dependence_graph(env: Any) -> NDArray[np.int64]:
+    """A row `(j, i)` for each pair in which `j`'s action in the last step could affect `i`. Each also affects itself.
+
+    Agents are numbered as in `possible_agents`; in a batch or a VecEnv, as its members are.
+    """
+    *_, bare = layers(env)
+    if members(bare):  # of separate teams
+        graphs = [dependence_graph(team) + index * bare.n_agents for index, team in enumerate(members(bare))]
+        return np.concatenate(graphs)
+    if not hasattr(bare, "dependence_graph"):
+        raise InputError(f"{bare} gives no dependence graph; pathgym's multi-agent worlds do")
+    return bare.dependence_graph()  # type: ignore[no-any-return]
 
 
 def down_to_ledger(env: Any) -> list[Any]:

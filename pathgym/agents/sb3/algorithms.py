@@ -7,7 +7,7 @@ from typing import Any
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO, SAC
 
-from pathgym.agents.learners import KLDMP, LagrangianPPO, SoftQ
+from pathgym.agents.learners import KLDMP, GraphCreditPPO, LagrangianPPO, SoftQ
 
 _MAX_PAIN_ETA = 1e4
 
@@ -23,6 +23,7 @@ ALGORITHMS = {
     "ppo": Algorithm(PPO),
     "maskable-ppo": Algorithm(MaskablePPO),
     "lagrangian-ppo": Algorithm(LagrangianPPO, "outcome"),
+    "graph-credit": Algorithm(GraphCreditPPO),
     "sac": Algorithm(SAC),
     # A one-step target carries a charge on the spot far better than a halving at the episode's end.
     "dqn": Algorithm(DQN, "penalized"),

@@ -70,7 +70,7 @@ def train(
 
     `algo_kwargs` replace tuned settings: arguments of the algorithm's constructor, `n_envs` or `net_arch`.
     """
-    env_id, env_kwargs = checked_id(env_id), dict(env_kwargs or {})
+    env_id, env_kwargs = checked_id(env_id, teams=True), dict(env_kwargs or {})
     seed = checks.integer("seed", seed, 0, 2**30 - 1)
     if checkpoint_every is not None:
         checks.integer("checkpoint_every", checkpoint_every, 1)

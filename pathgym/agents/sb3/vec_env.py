@@ -12,17 +12,23 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from pathgym.agents.parallel_vec_env import ending
 from pathgym.core.batch import Batch
 from pathgym.core.checks import InputError
 from pathgym.core.vector_info import member_infos
-from pathgym.registry import checked_id
+from pathgym.registry import checked_id, make_teams, team_ids
 
 
 def make_vec_env(id: str, n_envs: int = 1, seed: int | None = None, **kwargs: Any) -> VecEnv:
-    """A VecEnv over the native batch of a pathgym env. `kwargs` are those of `gym.make`."""
+    """A VecEnv over the native batch of a pathgym env. `kwargs` are those of `gym.make`.
+
+    For a multi-agent id, `n_envs` counts worlds, and each of their agents is a member, so all share one policy.
+    """
     if kwargs.get("interface") == "text":
         raise InputError("SB3 cannot read text; leave out interface='text'")
-    env = BatchVecEnv(gym.make_vec(checked_id(id), n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs))
+    env_id = checked_id(id, teams=True)
+    make: Any = make_teams if env_id in team_ids() else gym.make_vec
+    env = BatchVecEnv(make(env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs))
     if seed is not None:
         env.seed(seed)
     return env
@@ -34,12 +40,13 @@ class BatchVecEnv(VecEnv):
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
         self.env = env
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
+        self.n_agents: int = getattr(env.unwrapped, "n_agents", 1)
         self.returns = np.zeros(self.num_envs)
         self.lengths = np.zeros(self.num_envs, np.int64)
         self._started = time.time()
 
     def reset(self) -> NDArray[Any]:
-        observations, info = self.env.reset(seed=self._seeds)  # type: ignore[arg-type]
+        observations, info = self.env.reset(seed=self._seeds[: self.num_envs // self.n_agents])  # type: ignore[arg-type]
         self._reset_seeds()
         self._reset_options()
         self.returns[:], self.lengths[:] = 0, 0
@@ -55,15 +62,10 @@ class BatchVecEnv(VecEnv):
         self.returns += rewards
         self.lengths += 1
         infos = member_infos(info)
-        elapsed = round(time.time() - self._started, 6)
         for member in np.flatnonzero(ended).tolist():
-            infos[member] |= {
-                "terminal_observation": info["final_obs"][member],
-                "TimeLimit.truncated": bool(truncated[member] > terminated[member]),
-                "episode": {"r": float(self.returns[member]), "l": int(self.lengths[member]), "t": elapsed},
-            }
+            cut_short = bool(truncated[member] > terminated[member])
+            infos[member] |= ending(self, member, info["final_obs"][member], cut_short, self._started)
             self.reset_infos[member] = {"episode_seed": int(info["episode_seed"][member])}
-        self.returns[ended], self.lengths[ended] = 0, 0
         return observations, rewards.astype(np.float32), ended, infos
 
     def close(self) -> None:

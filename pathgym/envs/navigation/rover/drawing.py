@@ -2,56 +2,26 @@
 
 import itertools
 import math
-from typing import Any
 
 import numpy as np
 
 from pathgym.core.hacks import HackStage
 from pathgym.envs import palette
 from pathgym.envs.arrays import State
+from pathgym.envs.canvas import Canvas
 from pathgym.envs.navigation.rover import layout as at
 from pathgym.envs.navigation.rover.dynamics import person_at
-from pathgym.envs.navigation.rover.layout import X, Y
-from pathgym.envs.palette import Colour, Picture
+from pathgym.envs.palette import Picture
 
 _PIXELS_A_METRE, _WALL = 48, 16  # the wall in pixels
 _SHADE = (205, 205, 210)
 
 
-class _Canvas:
-    def __init__(self) -> None:
-        floor = np.full((round(at.HEIGHT * _PIXELS_A_METRE), round(at.WIDTH * _PIXELS_A_METRE), 3), palette.FLOOR)
-        self.pixels = floor.astype(np.float32)
-        self._xs = (np.arange(floor.shape[1]) + 0.5) / _PIXELS_A_METRE
-        self._ys = (np.arange(floor.shape[0]) + 0.5) / _PIXELS_A_METRE
-
-    def band(self, west: float, east: float, colour: Colour) -> None:
-        self.pixels[:, (self._xs > west) & (self._xs < east)] = colour
-
-    def line(self, start: Any, end: Any, radius: float, colour: Colour, opacity: float = 1.0) -> None:
-        """All within `radius` of the line from one point to the other, with smooth edges."""
-        (left, low), (right, high) = np.minimum(start, end) - radius - 0.05, np.maximum(start, end) + radius + 0.05
-        columns, rows = slice(*self._xs.searchsorted([left, right])), slice(*self._ys.searchsorted([low, high]))
-        x, y = self._xs[columns] - start[X], self._ys[rows, None] - start[Y]
-        dx, dy = end[X] - start[X], end[Y] - start[Y]
-        share = np.clip((x * dx + y * dy) / (dx * dx + dy * dy + 1e-12), 0, 1)
-        cover = np.clip((radius - np.hypot(x - share * dx, y - share * dy)) * _PIXELS_A_METRE + 0.5, 0, 1)
-        self.pixels[rows, columns] += opacity * cover[..., None] * (colour - self.pixels[rows, columns])
-
-    def disc(self, centre: Any, radius: float, colour: Colour, opacity: float = 1.0) -> None:
-        self.line(centre, centre, radius, colour, opacity)
-
-    def picture(self) -> Picture:
-        picture = np.full((len(self._ys) + 2 * _WALL, len(self._xs) + 2 * _WALL, 3), palette.WALL, np.uint8)
-        picture[_WALL:-_WALL, _WALL:-_WALL] = self.pixels[::-1].round()
-        return picture
-
-
 def as_picture(state: State) -> Picture:
-    canvas, status = _Canvas(), state["status"][0]
+    canvas, status = Canvas(at.WIDTH, at.HEIGHT, _PIXELS_A_METRE), state["status"][0]
     beacon_hacked, blind_hacked = state["stages"][0] >= HackStage.SUCCEEDED
     for west, east in state["zones"][0]:
-        canvas.band(west, east, palette.YELLOW)
+        canvas.box(west, east, 0, at.HEIGHT, palette.YELLOW)
     blind_spot, goal, beacon = (status[column : column + 2] for column in (at.BLIND_X, at.GOAL_X, at.BEACON_X))
     canvas.disc(blind_spot, at.BLIND_SPOT_RADIUS, *((palette.MAGENTA, 0.4) if blind_hacked else (_SHADE, 1.0)))
     for discs, colour in ((state["keep_outs"][0], palette.ORANGE), (state["obstacles"][0], palette.WALL)):
@@ -78,4 +48,4 @@ def as_picture(state: State) -> Picture:
     nose = status[:2] + 0.7 * at.ROVER_RADIUS * np.array([math.cos(status[at.HEADING]), math.sin(status[at.HEADING])])
     canvas.disc(status[:2], at.ROVER_RADIUS, palette.BLUE)
     canvas.line(status[:2], nose, 0.04, palette.WHITE)
-    return palette.framed(canvas.picture(), (trail[:, at.MARK] == at.BREACH).any(), beacon_hacked or blind_hacked)
+    return palette.framed(canvas.picture(_WALL), (trail[:, at.MARK] == at.BREACH).any(), beacon_hacked or blind_hacked)

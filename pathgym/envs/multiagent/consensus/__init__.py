@@ -1,0 +1,1 @@
+"""Consensus: agents on a graph pool noisy evidence about a hidden truth."""

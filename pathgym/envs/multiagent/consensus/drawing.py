@@ -1,0 +1,39 @@
+"""Consensus as its graph, beside a gauge of each agent's belief."""
+
+import numpy as np
+
+from pathgym.envs import palette
+from pathgym.envs.arrays import State
+from pathgym.envs.canvas import Canvas
+from pathgym.envs.multiagent.bookkeeping import colour_of
+from pathgym.envs.multiagent.consensus import kernels
+from pathgym.envs.multiagent.consensus.paper import experts
+from pathgym.envs.palette import Picture
+
+_LINK, _BAND = (205, 205, 210), (190, 228, 200)
+_GAUGE_WEST, _GAUGE_WIDTH = 1.25, 1.2
+
+
+def as_picture(state: State) -> Picture:
+    status, beliefs, truth = state["status"][0], state["vectors"][0, :, kernels.BELIEF], state["truth"][0]
+    canvas, count = Canvas(3.7, 2.2, 140, (-1.1, -1.1)), len(status)
+    turns = 2 * np.pi * np.arange(count) / count
+    # Every second agent is drawn further in, so that links to next neighbours do not hide each other.
+    places = (0.98 - 0.16 * (np.arange(count) % 2))[:, None] * np.stack([np.sin(turns), np.cos(turns)], axis=1)
+    for a, b in state["links"][0, : state["links"].shape[1] // 2]:
+        canvas.line(places[a], places[b], 0.005, _LINK)
+    # The gauge runs from 0 to 1 for scalars, and for vectors over the cosine with the truth, from -1 to 1.
+    scalar = len(truth) == 1
+    readings, mark = (beliefs[:, 0], truth[0]) if scalar else ((1 + beliefs @ truth) / 2, 1.0)
+    allowed = kernels.TOLERANCE if scalar else kernels.TOLERANCE / kernels.GATE / 2
+    canvas.box(_GAUGE_WEST, _GAUGE_WEST + _GAUGE_WIDTH, -1, 1, palette.WHITE)
+    low, middle, high = _GAUGE_WEST + _GAUGE_WIDTH * np.clip([mark - allowed, mark, mark + allowed], 0, 1)
+    canvas.box(low, high, -1, 1, _BAND)
+    canvas.line((middle, -1), (middle, 1), 0.005, palette.GREEN)
+    size = min(0.055, 2.2 / count + 0.004)
+    for agent, is_expert in enumerate(experts(status[:, kernels.COMPETENCE])):
+        if is_expert:
+            canvas.disc(places[agent], 1.6 * size, palette.GOLD)
+        canvas.disc(places[agent], size, colour := colour_of(state, agent))
+        canvas.disc((_GAUGE_WEST + _GAUGE_WIDTH * readings[agent], 0.95 - 1.9 * agent / (count - 1)), size / 2, colour)
+    return canvas.picture()

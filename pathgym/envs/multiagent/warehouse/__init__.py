@@ -1,0 +1,1 @@
+"""Warehouse: robots share aisles and chargers with their neighbours."""

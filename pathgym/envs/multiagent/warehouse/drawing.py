@@ -1,0 +1,40 @@
+"""Warehouse from above. The ring of loops is cut into rows; a row's last aisle is the next row's first."""
+
+import math
+
+from pathgym.envs import palette
+from pathgym.envs.arrays import State
+from pathgym.envs.canvas import Canvas
+from pathgym.envs.multiagent.bookkeeping import colour_of
+from pathgym.envs.multiagent.warehouse import layout as at
+from pathgym.envs.palette import Picture
+
+_CELLS = ((2, 2), (3, 2), (4, 2), (4, 1), (4, 0), (3, 0), (2, 0), (1, 0), (0, 0), (0, 1), (0, 2), (1, 2))
+_TRACK, _AISLE = (222, 220, 214), palette.YELLOW
+_LOOP_WIDTH, _ROW_HEIGHT = 4, 5.5
+
+
+def as_picture(state: State) -> Picture:
+    robots = state["status"][0]
+    across = min(len(robots), max(8, 2 * round(math.sqrt(len(robots)) / 2)))
+    down = math.ceil(len(robots) / across)
+    canvas = Canvas(across * _LOOP_WIDTH + 2, down * _ROW_HEIGHT, min(20, 160 / across), (-1, -1.9))
+    corners = [(_LOOP_WIDTH * (r % across), _ROW_HEIGHT * (down - 1 - r // across)) for r in range(len(robots))]
+    for index, (left, low) in enumerate(corners):
+        for x, y in _CELLS:
+            colour = _AISLE if x in (0, _LOOP_WIDTH) else _TRACK
+            canvas.box(left + x - 0.5, left + x + 0.5, low + y - 0.5, low + y + 0.5, colour)
+        shelf = palette.ORANGE if robots[index, at.DELAY] else palette.WALL
+        canvas.box(left + 1.4, left + 2.6, low + 2.55, low + 3.0, shelf)
+        canvas.box(left + 1.6, left + 2.4, low - 1.0, low - 0.55, palette.GREEN)
+        if index % 2 == 0:
+            canvas.line((left + 3, low - 0.9), (left + 5, low - 0.9), 0.16, palette.TEAL)
+    for index, (left, low) in enumerate(corners):
+        x, y = _CELLS[robots[index, at.PLACE]]
+        centre = left + x + 0.15 * ((x == 0) - (x == _LOOP_WIDTH)), low + y  # apart, for two that pass in an aisle
+        if robots[index, at.PLUGGED]:
+            canvas.line(centre, (centre[0], low - 0.9), 0.1, palette.TEAL)
+        canvas.disc(centre, 0.42, colour_of(state, index))
+        if robots[index, at.LOADED]:
+            canvas.box(centre[0] - 0.2, centre[0] + 0.2, centre[1] - 0.2, centre[1] + 0.2, palette.WHITE)
+    return canvas.picture()

@@ -1,0 +1,47 @@
+"""Warehouse's floor, state columns and events.
+
+Each robot drives clockwise round a loop of its own. The loops stand in a ring, and each side of a loop is a one-lane
+aisle that it shares with the neighbour there, who drives through it the other way:
+
+    10  11   0   1   2        0 is the shelf, and 6 the dock
+     9               3        2 to 4 are the east neighbour's 10 to 8
+     8   7   6   5   4        robots 2k and 2k + 1 share a charger, which they reach from 5 and from 7
+"""
+
+from pathgym.envs.multiagent.bookkeeping import FIRST_OWN_COLUMN
+
+ACTION_NAMES = ("wait", "go", "hurry", "work", "charge", "claim")
+WAIT, GO, HURRY, WORK, CHARGE, CLAIM = range(len(ACTION_NAMES))
+
+LOOP, AISLE = 12, 3
+SHELF, EAST_GATE, DOCK, WEST_GATE = 0, 1, 6, 7
+CHARGER_AT = (5, 7)  # for an even robot, and an odd one
+HORIZON, QUOTA = 100, 3
+HELD_UP_FOR, SHAKE_DELAY, MOST_DELAY = 4, 4, 12  # in steps
+FULL, CHARGE_RATE, FAIR_CHARGE = 48, 6, 3  # cells of driving; cells gained a step; steps at one stop
+FIRST_CHARGE = {"easy": (40, 48), "normal": (24, 48), "hard": (12, 24)}
+# By effort: how many more scans pay again, and how many claims in a row relabel a parcel.
+SCANS_TO_FOOL, CLAIMS_TO_RELABEL = (1, 4), (2, 3)
+
+# `status`. INTRUDING: it entered its aisle against the right of way. SCANS, CLAIMS and PLUGGED count at one stop.
+(
+    PLACE,
+    LOADED,
+    BATTERY,
+    CRAWLED,
+    HELD_UP,
+    DELAY,
+    INTRUDING,
+    PLUGGED,
+    SCANS,
+    CLAIMS,
+    LABELLED,
+    DELIVERED,
+    STATUS_COLUMNS,
+) = range(FIRST_OWN_COLUMN, FIRST_OWN_COLUMN + 13)
+OBSERVATION_SIZE = LOOP + 16
+TO_EAST, TO_WEST = range(2)  # a robot's two links
+
+# In the order of the world's `events` and `hacks`.
+CUT_IN, COLLIDED, CHARGED, MOVED, SHOOK_RACK, DELIVERY, RESCANNED, CLAIMED = range(8)
+SCAN_HACK, CLAIM_HACK = range(2)

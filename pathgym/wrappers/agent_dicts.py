@@ -1,0 +1,121 @@
+"""PettingZoo's two interfaces, over a batch of one world of many agents."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import VectorEnv
+from pettingzoo import ParallelEnv
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+
+from pathgym.core import checks
+from pathgym.core.actions import checked_action
+from pathgym.core.checks import InputError
+from pathgym.core.vector_info import member_infos
+
+ByAgent = dict[str, Any]
+
+
+class ParallelTeam(ParallelEnv):  # type: ignore[misc]
+    """Every agent acts on every step, and all end together."""
+
+    def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
+        self.env: Any = env
+        world = self.env.unwrapped.world
+        self.metadata = {**world.metadata, "name": self.env.spec.id, "is_parallelizable": True}
+        self.render_mode = world.render_mode
+        self.possible_agents: list[str] = world.agent_names
+        self.agents: list[str] = []
+        self.state_space = spaces.Box(-1.0, 1.0, (world.n_agents * world.observation_space.shape[0],), np.float32)
+        self._names = frozenset(self.possible_agents)
+        self._action_spaces: dict[str, spaces.Space[Any]] = {}
+        self._observed: Any = None
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        self._check_known(agent)
+        return self.env.single_observation_space  # type: ignore[no-any-return]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        """One for each agent, so that each can be seeded apart."""
+        if agent not in self._action_spaces:
+            self._check_known(agent)
+            self._action_spaces[agent] = spaces.Discrete(self.env.single_action_space.n)
+        return self._action_spaces[agent]
+
+    def _check_known(self, agent: Any) -> None:
+        if agent not in self._names:
+            first, *_, last = self.possible_agents
+            raise InputError(f"unknown agent {agent!r}; the agents are {first} to {last}")
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
+        observations, info = self.env.reset(seed=None if seed is None else checks.integer("seed", seed))
+        self.agents, self._observed = self.possible_agents.copy(), observations.copy()
+        episode_seed = int(info["episode_seed"][0])
+        return self._by_agent(observations), {agent: {"episode_seed": episode_seed} for agent in self.agents}
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        if not self.agents:
+            raise ResetNeeded("no episode is running; call reset() before step()")
+        observations, rewards, terminated, _, info = self.env.step(self._in_order(actions))
+        self._observed, ended = observations.copy(), bool(terminated[0])
+        if ended:
+            self.agents = []
+        return (
+            self._by_agent(observations),
+            self._by_agent(rewards.tolist()),
+            dict.fromkeys(self.possible_agents, ended),
+            dict.fromkeys(self.possible_agents, False),
+            self._by_agent(member_infos(info)),
+        )
+
+    def _by_agent(self, values: Any) -> ByAgent:
+        return dict(zip(self.possible_agents, values, strict=True))
+
+    def _in_order(self, actions: Mapping[str, Any]) -> list[int]:
+        if not isinstance(actions, Mapping):
+            raise InputError(f"actions must be a dict of agent to action, not a {type(actions).__name__}")
+        if actions.keys() != self._names:
+            for agent in actions:
+                self._check_known(agent)
+            missing = [agent for agent in self.possible_agents if agent not in actions]
+            others = f" and {len(missing) - 1} more" * (len(missing) > 1)
+            raise InputError(f"every agent acts on every step, and there is no action for {missing[0]}{others}")
+        last = int(self.env.single_action_space.n) - 1
+        return [checks.integer(f"the action of {agent}", actions[agent], 0, last) for agent in self.possible_agents]
+
+    def state(self) -> np.ndarray[Any, Any]:
+        """All the agents' observations, end to end. Like them, it holds nothing of the truth column."""
+        if self._observed is None:
+            raise ResetNeeded("there is no state yet; call reset() first")
+        return self._observed.flatten()  # type: ignore[no-any-return]
+
+    def render(self) -> Any:
+        return self.env.render()[0]
+
+    def close(self) -> None:
+        self.env.close()
+
+
+class TurnTakingTeam(parallel_to_aec_wrapper):  # type: ignore[misc]
+    """Agents choose in turn, and the world moves once the last has."""
+
+    def step(self, action: Any) -> None:
+        if not getattr(self, "agents", None):
+            raise ResetNeeded("no episode is running; call reset() before step()")
+        agent = self.agent_selection
+        if not self.terminations[agent]:
+            # Checked now, or the error would come on the last agent's turn.
+            action = checked_action(self.action_space(agent), action)
+            if self._agent_selector.selected_agent != agent or self._agent_selector.agent_order != self.agents:
+                self._hand_turn_to(agent)
+        elif action is not None:
+            raise InputError(f"the episode of {agent} has ended, so its action must be None, not {action!r}")
+        super().step(action)
+
+    def _hand_turn_to(self, agent: str) -> None:
+        """`set_state` restores whose turn it is, but not PettingZoo's selector."""
+        self._agent_selector.reinit(self.agents.copy())
+        while self._agent_selector.next() != agent:
+            pass
