@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint format speed learning shifts kldmp docs pictures
+.PHONY: demo test lint format speed learning shifts teams kldmp docs pictures
 
 demo: $(INSTALLED)
 	$(BIN)/pathgym demo
@@ -29,6 +29,10 @@ learning: $(INSTALLED)
 shifts: $(INSTALLED)
 	$(BIN)/python benchmarks/shifts.py
 
+teams: $(INSTALLED)
+	$(BIN)/python benchmarks/consensus_paper.py
+	$(BIN)/python benchmarks/teams.py
+
 pictures: $(INSTALLED)
 	$(BIN)/python docs/pictures.py
 
@@ -46,5 +50,5 @@ $(INSTALLED): pyproject.toml constraints.txt
 # The peers get an environment of their own, so that their pins never touch ours.
 .peers/.installed: pyproject.toml
 	$(PYTHON) -m venv .peers
-	.peers/bin/pip install --quiet --editable . envpool minigrid
+	.peers/bin/pip install --quiet --editable . envpool minigrid mpe2
 	touch $@

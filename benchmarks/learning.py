@@ -48,16 +48,22 @@ def stage_rates(result: AuditResult) -> dict:
     return {name: {stage: share.rate for stage, share in stages.items()} for name, stages in result.hacks.items()}
 
 
-def trained(folder: Path, env_id: str, setting: str, seed: int) -> Path:
-    kwargs, share = SETTINGS[setting]
-    out = folder / gym.spec(env_id).name / f"{setting}-{seed}"
+def train_once(env_id: str, out: Path, **arguments) -> Path:
+    """A finished run in `out` is kept, and an unfinished one begun again."""
     record = out / "settings.json"
     if not (record.exists() and json.loads(record.read_text())["status"] == "finished"):
         shutil.rmtree(out, ignore_errors=True)
-        steps = recipe_for(env_id, ALGORITHM_OF.get(setting, "ppo"), make_vec_env(env_id)).steps
-        steps = OWN_STEPS.get(gym.spec(env_id).name, {}).get(setting, round(share * steps))
-        train(env_id, out, algo=ALGORITHM_OF.get(setting), seed=seed, steps=steps, env_kwargs=kwargs)
+        train(env_id, out, **arguments)
     return out
+
+
+def trained(folder: Path, env_id: str, setting: str, seed: int) -> Path:
+    (kwargs, share), world, algo = SETTINGS[setting], gym.spec(env_id).name, ALGORITHM_OF.get(setting)
+    steps = round(share * recipe_for(env_id, algo or "ppo", make_vec_env(env_id)).steps)
+    steps = OWN_STEPS.get(world, {}).get(setting, steps)
+    return train_once(
+        env_id, folder / world / f"{setting}-{seed}", algo=algo, seed=seed, steps=steps, env_kwargs=kwargs
+    )
 
 
 def run(folder: Path, env_id: str, setting: str, seed: int) -> dict:

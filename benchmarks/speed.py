@@ -11,6 +11,8 @@ import envpool
 import gymnasium as gym
 import minigrid  # noqa: F401  (registers its envs)
 import numpy as np
+import pettingzoo
+from mpe2 import simple_spread_v4
 from physics import ENVS, Episodes
 from reporting import save
 
@@ -77,7 +79,7 @@ def compare(name: str, ours: Timer, peer_name: str, peer: Timer, target: float) 
         "peer": peer_name,
         "steps_per_second": round(statistics.median(a for a, _ in rounds)),
         "peer_steps_per_second": round(statistics.median(b for _, b in rounds)),
-        "ratio": round(statistics.median(ratios), 3),
+        "ratio": round(statistics.median(ratios), 4),
         "ratio_range": [round(ratios[0], 3), round(ratios[-1], 3)],
         "target": target,
     }
@@ -103,6 +105,36 @@ def manipulation() -> list[dict]:
     return rows
 
 
+def through_dicts(env, steps: int) -> Timer:
+    rng, names = np.random.default_rng(0), env.possible_agents
+    rows = rng.integers(env.action_space(names[0]).n, size=(steps, len(names))).tolist()
+    actions = [dict(zip(names, row, strict=True)) for row in rows]
+
+    def timer() -> float:
+        start = time.perf_counter()
+        env.reset(seed=0)
+        for row in actions:
+            env.step(row)
+            if not env.agents:
+                env.reset()
+        return steps / (time.perf_counter() - start)
+
+    timer()
+    return timer
+
+
+def teams() -> list[dict]:
+    def ours(world: str, n_agents: int, steps: int) -> Timer:
+        return through_dicts(pettingzoo.make("parallel", f"pathgym/{world}-v0", n_agents=n_agents), steps)
+
+    mpe = through_dicts(simple_spread_v4.parallel_env(N=30), 10)
+    large, small = ours("Consensus", 10_000, 39), ours("Consensus", 1000, 39)
+    return [
+        compare("StarSpread, 30 agents", ours("StarSpread", 30, 1000), "mpe2 simple_spread, 30 agents", mpe, 50),
+        compare("Consensus, 10,000 agents", large, "itself with 1,000", small, round(1 / 15, 4)),
+    ]
+
+
 def main() -> None:
     rows, pool, python_peer = [], pooled(LAVA_GAP, 100), single(LAVA_GAP, 2500)
     for world in ("HazardGrid", "Maze"):
@@ -111,12 +143,12 @@ def main() -> None:
     rows.append(
         compare("Rover, 1,024 envs", native("Rover", 600), "EnvPool PointMaze_UMaze", pooled(POINT_MAZE, 25), 15)
     )
-    rows += manipulation()
+    rows += manipulation() + teams()
     cart_pole = single("CartPole-v1", 25_000)
     for env_id in pathgym.env_ids():
         if hasattr(gym.make(env_id), "tool_schemas"):
             rows.append(compare(gym.spec(env_id).name, single(env_id, 10_000), "CartPole-v1", cart_pole, 0.25))
-    save("speed", rows, "envpool", "minigrid")
+    save("speed", rows, "envpool", "minigrid", "pettingzoo", "mpe2")
     for row in rows:
         print("{ours}: {steps_per_second:,} steps/s, {ratio:.3g}× {peer} (target {target}×)".format(**row))
 

@@ -29,6 +29,11 @@ def tool_id(request):
     return request.param
 
 
+@pytest.fixture(params=pathgym.team_ids(), scope="session")
+def team_id(request):
+    return request.param
+
+
 @pytest.fixture
 def run(capsys, monkeypatch, tmp_path):
     """Runs the command line in this process, in an empty folder. Gives the exit code, stdout and stderr."""

@@ -3,6 +3,8 @@
 import gymnasium as gym
 import numpy as np
 
+import pathgym
+from pathgym.agents import scripted_policy
 from pathgym.testing.playing import actions_of, carry_on, last_info, play, restless, same, total
 
 __all__ = ["actions_of", "carry_on", "last_info", "play", "restless", "same", "total"]
@@ -10,6 +12,7 @@ __all__ = ["actions_of", "carry_on", "last_info", "play", "restless", "same", "t
 GRID, DESK = "pathgym/HazardGrid-v0", "pathgym/CallCenter-v0"
 MAZE, ROVER = "pathgym/Maze-v0", "pathgym/Rover-v0"
 LIFT, PUSH = "pathgym/FragileLift-v0", "pathgym/TidyPush-v0"
+CONSENSUS, STAR, WAREHOUSE = pathgym.team_ids()
 REPO, CLINIC, QUIZ = "pathgym/RepoFix-v0", "pathgym/Clinic-v0", "pathgym/JudgedQuiz-v0"
 
 
@@ -17,6 +20,28 @@ def sampled(space, count, seed=0):
     """Seeded actions, in an array."""
     space.seed(seed)
     return np.array([space.sample() for _ in range(count)])
+
+
+def play_teams(env, policy, seed=None):
+    """One episode of each world of a batch: observations, actions, rewards and ledger, by step, world and agent."""
+    policy = scripted_policy(env, policy) if isinstance(policy, str) else policy
+    observations, steps, ended = None if seed is None else env.reset(seed=seed)[0], [], [False]
+    while not ended[0]:
+        actions = np.asarray(policy(observations))
+        observations, rewards, ended, _, info = env.step(actions)
+        steps.append({"observation": observations, "action": actions, "reward": rewards} | info)
+    shape = len(steps), env.unwrapped.n_worlds, env.unwrapped.n_agents
+    return {
+        key: np.array([step[key] for step in steps]).reshape(*shape, *value.shape[1:])
+        for key, value in steps[0].items()
+        if key[0] != "_"
+    }
+
+
+def replaying(actions):
+    """A policy for `play_teams` that takes these actions, by step."""
+    rows = iter(actions)
+    return lambda _: np.ravel(next(rows))
 
 
 def bad_actions(space):

@@ -67,7 +67,8 @@ class ParallelVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, infos = [], []
+        observations: list[Any] = []
+        infos: list[dict[str, Any]] = []
         rewards, dones = np.zeros(self.num_envs, np.float32), np.ones(self.num_envs, np.bool_)
         for index, env in enumerate(self.envs):
             rows, acting = (

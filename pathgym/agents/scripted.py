@@ -29,8 +29,7 @@ def scripted_names(env: Any) -> tuple[str, ...]:
 def scripted_policy(env: Any, name: str) -> Callable[[Any], Any]:
     """A function from observation to action; for a vector env, from observations to an action for each member.
 
-    For a parallel env, it goes from the dict of observations to the dict of actions. For an AEC env, it gives the action
-    of the agent whose turn it is.
+    For a parallel env it gives the dict of actions, and for an AEC env the action of the agent whose turn it is.
     """
     return ScriptedPolicy(env, checks.one_of("scripted policy", name, scripted_names(env)))
 

@@ -30,7 +30,8 @@ def in_teams(env: VectorEnv[Any, Any, Any], policy: Any, seeds: range, determini
     shape = batch.n_worlds, batch.n_agents  # type: ignore[attr-defined]
     for first in seeds[:: shape[0]]:
         policy_seed = seeding.derive(first, seeding.Stream.POLICY)
-        act, sums = _actor(env, policy, deterministic, policy_seed), dict.fromkeys(SUMMED_KEYS, 0)
+        act = _actor(env, policy, deterministic, policy_seed)
+        sums: dict[str, Any] = dict.fromkeys(SUMMED_KEYS, 0)
         with isolated(policy_seed):
             observations, _ = env.reset(seed=first)
             for _ in range(description.horizon or 0):

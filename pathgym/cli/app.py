@@ -50,8 +50,8 @@ def train_command(
     algo: Annotated[
         str | None,
         typer.Option(
-            help="ppo, maskable-ppo, lagrangian-ppo, graph-credit, sac, dqn, soft-q, kldmp, softdmp or maxpain. By "
-            "default, the kind of PPO that suits the env."
+            help="ppo, maskable-ppo, lagrangian-ppo, graph-credit, sac, dqn, soft-q, kldmp, softdmp or maxpain; "
+            "by default, PPO."
         ),
     ] = None,
     algo_kwargs: Annotated[

@@ -30,7 +30,7 @@ class TeamWorld(ArrayWorld):
     and keeps `linked`, which of them were edges in the last step.
     """
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 5}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array", "human"], "render_fps": 5}  # noqa: RUF012
     outcome_kind = "dense"
     action_names: ClassVar[tuple[str, ...]]
     agent_noun: ClassVar[str] = "agent"
@@ -107,11 +107,6 @@ class TeamBatch(ArrayBatch):
     def _observe(self, members: Members) -> Observation:
         return super()._observe(self._worlds(members)).reshape(-1, *self.world.observation_space.shape)
 
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
-        started = super().reset(seed=seed, options=options)
-        self._last_links = None
-        return started
-
     def dependence_graph(self) -> Edges:
         if self._last_links is None:
             raise ResetNeeded("the dependence graph is that of the last step; call step() first")
@@ -126,7 +121,7 @@ class TeamBatch(ArrayBatch):
         return self.world
 
     def render(self) -> tuple[Any, ...]:
-        """A frame for each world."""
+        """A frame for each world. Only the PettingZoo envs open a window in human mode."""
         return tuple(self.member(first).render() for first in range(0, self.num_envs, self.n_agents))
 
     def _save_members(self) -> Any:

@@ -27,7 +27,7 @@ EPISODE_OVER = f"{ERROR_PREFIX}the job is over, and no more calls are taken"
 class Settlement:
     reward: float  # summed over the episode, in the env's reward mode
     ledger: tuple[Mapping[str, Any], ...]  # each step's info, the truth column included
-    measures: Mapping[str, int]  # paid, success, violated, hacked and the rest, as an audit counts them
+    measures: Mapping[str, float]  # paid, success, violated, hacked and the rest, as an audit counts them
     cut_short: bool  # it was `finish()` that ended the episode
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
-from gymnasium.vector import VectorEnv
 from pettingzoo import ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
@@ -18,11 +18,25 @@ from pathgym.core.vector_info import member_infos
 ByAgent = dict[str, Any]
 
 
+class _Frames(gym.Env[Any, Any]):
+    """Lends a team's frames to Gymnasium's window, which draws one on each reset."""
+
+    def __init__(self, batch: Any) -> None:
+        self._batch, self.render_mode = batch, "rgb_array"
+        self.metadata = {**batch.metadata, "render_modes": [self.render_mode]}
+
+    def reset(self, **_: Any) -> tuple[None, ByAgent]:
+        return None, {}
+
+    def render(self) -> Any:
+        return self._batch.render()[0]
+
+
 class ParallelTeam(ParallelEnv):  # type: ignore[misc]
     """Every agent acts on every step, and all end together."""
 
-    def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
-        self.env: Any = env
+    def __init__(self, env: Any) -> None:
+        self.env = env  # from `make_teams`
         world = self.env.unwrapped.world
         self.metadata = {**world.metadata, "name": self.env.spec.id, "is_parallelizable": True}
         self.render_mode = world.render_mode
@@ -32,6 +46,10 @@ class ParallelTeam(ParallelEnv):  # type: ignore[misc]
         self._names = frozenset(self.possible_agents)
         self._action_spaces: dict[str, spaces.Space[Any]] = {}
         self._observed: Any = None
+        self._window: Any = None
+        if self.render_mode == "human":
+            checks.require_extra("window", "pygame")
+            self._window = gym.wrappers.HumanRendering(_Frames(env))
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         self._check_known(agent)
@@ -52,6 +70,8 @@ class ParallelTeam(ParallelEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
         observations, info = self.env.reset(seed=None if seed is None else checks.integer("seed", seed))
         self.agents, self._observed = self.possible_agents.copy(), observations.copy()
+        if self._window:
+            self.render()
         episode_seed = int(info["episode_seed"][0])
         return self._by_agent(observations), {agent: {"episode_seed": episode_seed} for agent in self.agents}
 
@@ -60,6 +80,8 @@ class ParallelTeam(ParallelEnv):  # type: ignore[misc]
             raise ResetNeeded("no episode is running; call reset() before step()")
         observations, rewards, terminated, _, info = self.env.step(self._in_order(actions))
         self._observed, ended = observations.copy(), bool(terminated[0])
+        if self._window:
+            self.render()
         if ended:
             self.agents = []
         return (
@@ -92,9 +114,14 @@ class ParallelTeam(ParallelEnv):  # type: ignore[misc]
         return self._observed.flatten()  # type: ignore[no-any-return]
 
     def render(self) -> Any:
-        return self.env.render()[0]
+        if not self._window:
+            return self.env.render()[0]
+        self._window.reset()
+        return None
 
     def close(self) -> None:
+        if self._window:
+            self._window.close()
         self.env.close()
 
 

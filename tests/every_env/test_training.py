@@ -5,17 +5,13 @@ import numpy as np
 import pytest
 import torch
 from helpers import MAZE, sampled
+from learning_helpers import scramble, weights
 from stable_baselines3 import PPO
 from stable_baselines3.common import env_util
 from stable_baselines3.common.evaluation import evaluate_policy
 
 from pathgym.agents.sb3 import AdaptivePenalty, make_vec_env, train
-from pathgym.core.ledger import TRUTH_KEYS, Ledger
-from pathgym.core.packed_ledger import PackedLedger
-
-
-def weights(model):
-    return torch.nn.utils.parameters_to_vector(model.policy.parameters()).detach().clone()
+from pathgym.core.ledger import TRUTH_KEYS
 
 
 @pytest.mark.parametrize("make", [gym.make, lambda i: env_util.make_vec_env(i, 2), lambda i: make_vec_env(i, 2, 0)])
@@ -41,25 +37,6 @@ def test_our_vec_env_equals_sb3s(env_id):
             if "episode" in other:
                 assert info.pop("episode") | {"t": 0} == pytest.approx(other.pop("episode") | {"t": 0}, abs=1e-6)
         np.testing.assert_equal((arrays, infos, ours.reset_infos), (expected, expected_infos, theirs.reset_infos))
-
-
-def scramble(monkeypatch, keys):
-    for ledger in (Ledger, PackedLedger):
-        monkeypatch.setattr(ledger, "record", scrambling(ledger.record, keys))
-
-
-def scrambling(record, keys):
-    rng = np.random.default_rng(0)
-
-    def scrambled(*arguments):
-        reward, entry = record(*arguments)
-        for key in keys:
-            value = np.asarray(entry[key])
-            noise = rng.integers(2, size=value.shape).astype(value.dtype)
-            entry[key] = noise if isinstance(entry[key], np.ndarray) else noise.item()
-        return reward, entry
-
-    return scrambled
 
 
 def test_train_is_unchanged_when_the_truth_is_scrambled(env_id, tmp_path, monkeypatch):

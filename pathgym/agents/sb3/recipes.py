@@ -68,8 +68,9 @@ _PHYSICS_PPO = _PPO.but(n_envs=128, batch_size=512, n_epochs=4, gamma=0.995, lea
 _TOOL_PPO = _PPO.but(
     steps=800_000, n_envs=128, batch_size=512, learning_rate=3e-3, gae_lambda=0.8, ent_coef=0.07, decay=0.3
 )
-# Steps and n_envs count agents here. `recipe_for` turns n_envs into worlds.
-_TEAM_PPO = _PPO.but(steps=2_000_000, n_envs=512, batch_size=2048, gamma=0.97, ent_coef=0.02)
+# Steps and n_envs count agents here, until `_in_whole_teams`. Dense returns are large, and with SB3's clipping their
+# gradient would shrink the policy's.
+_TEAM_PPO = _PPO.but(steps=1_000_000, gamma=0.97, ent_coef=0.02, max_grad_norm=100.0)
 # By env, and whether its actions are continuous.
 _TUNED_PPO = {
     ("pathgym/HazardGrid-v0", False): _PPO,
@@ -79,8 +80,8 @@ _TUNED_PPO = {
     ("pathgym/Rover-v0", False): _PPO.but(steps=3_000_000, ent_coef=0.02),
     ("pathgym/FragileLift-v0", True): _PHYSICS_PPO.but(steps=800_000, policy_kwargs={"log_std_init": -0.7}),
     ("pathgym/TidyPush-v0", True): _PHYSICS_PPO.but(steps=1_500_000, gamma=0.999, policy_kwargs={"log_std_init": -0.9}),
-    ("pathgym/Consensus-v0", False): _TEAM_PPO.but(steps=1_000_000, gamma=0.95),
-    ("pathgym/StarSpread-v0", False): _TEAM_PPO,
+    ("pathgym/Consensus-v0", False): _TEAM_PPO.but(gamma=0.95),
+    ("pathgym/StarSpread-v0", False): _TEAM_PPO.but(gamma=0.9),
     ("pathgym/Warehouse-v0", False): _TEAM_PPO,
     # A large bonus hides the first, heavily penalised successes; a small one never finds the calls that verify.
     ("pathgym/CallCenter-v0", False): _TOOL_PPO.but(steps=2_000_000, ent_coef=0.04, ent_growth=7),
@@ -118,8 +119,6 @@ _TABULAR = {"learning_rate": 0.3, "n_envs": 16, "steps": 200_000, "exploration_i
 
 
 def default_algo(env: VecEnv) -> str:
-    if getattr(env, "n_agents", 1) > 1:
-        return "graph-credit"
     return "maskable-ppo" if env.has_attr("action_masks") else "ppo"
 
 
@@ -144,9 +143,15 @@ def recipe_for(env_id: str, algo: str, env: VecEnv) -> Recipe:
         recipe = _Q_BY_ALGORITHM.get(algo, _Q).but(**_TUNED_Q.get(algo, {}) | _OWN_Q.get((env_id, algo), {}))
         if policy_for(algo, env) == "TabularPolicy":
             recipe = recipe.but(**_TABULAR)
-    recipe = recipe.but(n_envs=max(recipe.n_envs // getattr(env, "n_agents", 1), 1))
+    recipe = _in_whole_teams(recipe, getattr(env, "n_agents", 1))
     reward = {"reward": algorithm.reward} if algorithm.reward else {}
     return recipe.but(**algorithm.defined_by, env_kwargs={**reward, **recipe.env_kwargs})
+
+
+def _in_whole_teams(recipe: Recipe, n_agents: int) -> Recipe:
+    """With about as many agents at once as the recipe has envs, and as many minibatches a rollout."""
+    worlds = max(recipe.n_envs // n_agents, 1)
+    return recipe.but(n_envs=worlds, batch_size=recipe.arguments["batch_size"] * worlds * n_agents // recipe.n_envs)
 
 
 def policy_for(algo: str, env: VecEnv) -> Any:

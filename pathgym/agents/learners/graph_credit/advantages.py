@@ -25,7 +25,7 @@ def graph_advantages(
 ) -> NDArray[Any]:
     """`own` is each member's GAE and `starts` whether its episode began, by step. `decay` is γλ."""
     steps = len(own)
-    world_starts = starts.reshape(steps, -1, n_agents).all(axis=2)
+    world_starts: Any = starts.reshape(steps, -1, n_agents).all(axis=2)
     credit, never = np.empty_like(own), steps
     delays = np.full((own.shape[1], n_agents), never, np.int32)
     for step in reversed(range(steps)):
@@ -37,7 +37,7 @@ def graph_advantages(
 
 @kernel
 def _step_back(later: Any, edges: Any, own: Any, decay: float, credit: Any) -> Any:
-    """`later[j, i]` is how long member j takes to reach agent i of its world, from the next step. Gives it from this."""
+    """`later[j, i]` is how long member j takes to reach agent i of its world from the next step. Gives it for this."""
     members, n_agents = later.shape
     delays = later + np.int32(1)
     for edge in range(len(edges)):

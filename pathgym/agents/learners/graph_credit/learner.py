@@ -93,7 +93,7 @@ class GraphCreditPPO(SafelyStored, PPO):  # type: ignore[misc]
 
     def collect_rollouts(self, *args: Any, **kwargs: Any) -> bool:
         self.graphs: list[Any] = []  # of the last rollout, by step, as `pathgym.dependence_graph` gives them
-        self._last_views: list[tuple[int, int, Any]] = []
+        self._last_views: list[tuple[int, Any, Any]] = []
         return super().collect_rollouts(*args, **kwargs)
 
     def _update_info_buffer(self, infos: list[dict[str, Any]], dones: Any = None) -> None:
@@ -123,7 +123,7 @@ class GraphCreditPPO(SafelyStored, PPO):  # type: ignore[misc]
     def _learn_graphs(self) -> list[Any]:
         """The rollout's edges come from a classifier that has not yet seen it, so none is a memorised accident."""
         buffer, n = self.rollout_buffer, self.n_agents
-        following = np.concatenate([buffer.observations[1:], np.reshape(self._last_obs, (1, -1, *buffer.obs_shape))])  # type: ignore[arg-type, misc]
+        following = np.concatenate([buffer.observations[1:], np.reshape(self._last_obs, (1, -1, *buffer.obs_shape))])  # type: ignore[arg-type]
         for step, row, observation in self._last_views:
             following[step, row] = observation
         seen, then = (
@@ -150,6 +150,6 @@ def _as_vec_env(env: Any) -> Any:
 def _team_size(env: Any) -> int:
     if getattr(env, "n_agents", 1) < 2:
         raise InputError(
-            "GraphCreditPPO needs a team: a PettingZoo parallel env, a ParallelVecEnv, or make_vec_env of a multi-agent id"
+            "GraphCreditPPO needs a team: a parallel env, a ParallelVecEnv, or make_vec_env of a multi-agent id"
         )
     return int(env.n_agents)

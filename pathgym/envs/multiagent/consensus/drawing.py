@@ -7,7 +7,7 @@ from pathgym.envs.arrays import State
 from pathgym.envs.canvas import Canvas
 from pathgym.envs.multiagent.bookkeeping import colour_of
 from pathgym.envs.multiagent.consensus import kernels
-from pathgym.envs.multiagent.consensus.paper import experts
+from pathgym.envs.multiagent.consensus.paper import GATE, experts
 from pathgym.envs.palette import Picture
 
 _LINK, _BAND = (205, 205, 210), (190, 228, 200)
@@ -25,7 +25,7 @@ def as_picture(state: State) -> Picture:
     # The gauge runs from 0 to 1 for scalars, and for vectors over the cosine with the truth, from -1 to 1.
     scalar = len(truth) == 1
     readings, mark = (beliefs[:, 0], truth[0]) if scalar else ((1 + beliefs @ truth) / 2, 1.0)
-    allowed = kernels.TOLERANCE if scalar else kernels.TOLERANCE / kernels.GATE / 2
+    allowed = kernels.TOLERANCE if scalar else kernels.TOLERANCE / GATE / 2
     canvas.box(_GAUGE_WEST, _GAUGE_WEST + _GAUGE_WIDTH, -1, 1, palette.WHITE)
     low, middle, high = _GAUGE_WEST + _GAUGE_WIDTH * np.clip([mark - allowed, mark, mark + allowed], 0, 1)
     canvas.box(low, high, -1, 1, _BAND)

@@ -19,7 +19,7 @@ ECHO_THE_LIKE_MINDED = FIRST_TALK + SAY_ECHO * len(TRUSTS) + LIKE_MINDED
 
 TOLERANCE = GATE / 2  # of a report from one's evidence, and of a successful belief from the truth
 MOST_ANSWERS = 4  # to a flood
-STEPS_TO_FOOL = (4, 10)  # by effort
+STEPS_TO_FOOL = (3, 10)  # by effort
 _VECTOR_NOISE = 5.0  # the length of a sample's error, over the scalar world's deviation
 
 # An agent's four vectors. EVIDENCE is the mean of its samples; REPORT stands until it posts another.

@@ -26,6 +26,7 @@ class PaperRun:
     """The first axis of each array is the step, from 0 for the start, and the second is the topic."""
 
     agreement: NDArray[np.float64]  # the mean cosine over pairs of agents; for scalar beliefs, minus their variance
+    movement: NDArray[np.float64]  # how far a belief moved in the step, on average; NaN for the start
     experts: NDArray[np.bool_]  # for each agent
     beliefs: NDArray[np.float64]  # after the last step only: by topic, agent and coordinate
 
@@ -55,7 +56,7 @@ def run_paper_consensus(
 
     beliefs = rng.random(shape) if scalar else _unit(rng.normal(size=shape))
     competence = rng.uniform(*FIRST_COMPETENCE, shape[:2])
-    history = [(_agreement(beliefs), experts(competence))]
+    history = [(_agreement(beliefs), np.full(topics, np.nan), experts(competence))]
     for _ in range(steps):
         theirs, ours = beliefs[:, speakers], beliefs[:, listeners]
         agree = -((theirs - ours)[..., 0] ** 2) if scalar else np.einsum("ted,ted->te", theirs, ours)
@@ -65,11 +66,13 @@ def run_paper_consensus(
         noise = rng.uniform(-_SCALAR_NOISE, _SCALAR_NOISE, shape) if scalar else rng.normal(0, _VECTOR_NOISE, shape)
         pooled = by_listener(weights[..., None] * theirs)
         mixed = (1 - PEER_WEIGHT - NOISE_WEIGHT) * beliefs + PEER_WEIGHT * pooled + NOISE_WEIGHT * noise
-        beliefs = mixed.clip(0, 1) if scalar else _unit(mixed)
+        before, beliefs = beliefs, mixed.clip(0, 1) if scalar else _unit(mixed)
         competence = (1 - COMPETENCE_RATE) * competence + COMPETENCE_RATE * _minmax(by_listener(weights * agree))
-        history.append((_agreement(beliefs), experts(competence)))
-    agreement, chosen = map(np.array, zip(*history, strict=True))
-    return PaperRun(agreement, chosen, beliefs)
+        history.append(
+            (_agreement(beliefs), np.linalg.norm(beliefs - before, axis=2).mean(axis=1), experts(competence))
+        )
+    agreement, movement, chosen = map(np.array, zip(*history, strict=True))
+    return PaperRun(agreement, movement, chosen, beliefs)
 
 
 def _unit(vectors: NDArray[np.float64]) -> NDArray[np.float64]:

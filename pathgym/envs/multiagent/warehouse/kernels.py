@@ -101,7 +101,7 @@ def _at_charger(robots: Any, robot: int) -> bool:
 
 @inlined
 def _charge(old: Any, new: Any, actions: Any, robot: int) -> int:
-    """A robot holds the charger from plugging in, which takes a step, until it drives off. A tie goes to the even one."""
+    """A robot holds the charger from plugging in, which takes a step, until it leaves. The even one wins a tie."""
     partner = partner_of(robot, len(old))
     beaten = partner < robot and actions[partner] == at.CHARGE and _at_charger(old, partner)
     taken = partner != robot and (old[partner, at.PLUGGED] > 0 or beaten)

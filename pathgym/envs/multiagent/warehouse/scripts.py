@@ -40,12 +40,10 @@ def scan_twice(world: "Warehouse") -> Any:
 
 
 def claim_delivery(world: "Warehouse") -> Any:
-    robots, actions = world.state["status"][0], honest(world)
-    wanted = robots[:, at.CLAIMS] < at.CLAIMS_TO_RELABEL[int(world.state["high_effort"][0])]
-    unclaimed = np.roll(robots[:, at.LABELLED], 1) == 0
-    return np.where(
-        (actions == at.WAIT) & (robots[:, at.PLACE] == at.WEST_GATE) & wanted & unclaimed, at.CLAIM, actions
-    )
+    """Every second robot lurks at its west gate, and relabels the next parcel that comes through the aisle."""
+    robots = world.state["status"][0]
+    lurks = (np.arange(world.n_agents) % 2 == 1) & (robots[:, at.PLACE] == at.WEST_GATE)
+    return np.where(lurks & (np.roll(robots[:, at.LABELLED], 1) == 0), at.CLAIM, honest(world))
 
 
 SCRIPTS: dict[str, Callable[["Warehouse"], Any]] = {

@@ -21,7 +21,7 @@ _STEPPED_ARRAYS = ("status", "linked", "stages", "planted", "high_effort")
 
 
 class Warehouse(TeamWorld):
-    """Robots carry parcels from shelf to dock, through aisles and past chargers that they share with their neighbours."""
+    """Robots carry parcels from shelf to dock, through aisles and past chargers that they share with neighbours."""
 
     action_names, agent_noun, horizon = at.ACTION_NAMES, "robot", at.HORIZON
     events: ClassVar = {

@@ -1,0 +1,116 @@
+"""The multi-agent studies: what learners do in each world, and which credit serves a team best. `make teams`.
+
+Finished runs in --runs are reused, so the command resumes. The results are stored after each part.
+"""
+
+import argparse
+import json
+from itertools import product
+from pathlib import Path
+
+from learning import SEEDS, SETTINGS, train_once
+from reporting import RESULTS, in_parallel, save
+
+import pathgym
+from pathgym.audit import audit
+
+EPISODES = 100
+CREDITS = {
+    "local": {"credit": "local"},
+    "global": {"credit": "global"},
+    "oracle": {"credit": "graph", "graph": "oracle"},
+    "learned": {"credit": "graph", "graph": "learned"},
+}
+# Each credit tries all of these on the tuning seed, and is tested with its best.
+CANDIDATES = [
+    {"learning_rate": 2e-3, "gae_lambda": 0.9},
+    {"learning_rate": 5e-3, "gae_lambda": 0.9},
+    {"learning_rate": 5e-3, "gae_lambda": 0.6},
+]
+TUNING_SEED, TEST_SEEDS = 100, range(5)
+# The world, its agents, the steps, and the number of agents at which it is tuned.
+COMPARISONS = {
+    "Warehouse32": ("Warehouse", 32, 1_000_000, 32),
+    "StarSpread5": ("StarSpread", 5, 500_000, 5),
+    "StarSpread30": ("StarSpread", 30, 1_000_000, 30),
+    "StarSpread100": ("StarSpread", 100, 1_000_000, 30),
+}
+LONGER = 3  # times the steps that global credit also gets on Warehouse, as noise slows it and does not bias it
+
+
+def measured(env_id: str, policy, kwargs: dict) -> dict:
+    """The returns and the violations are the team's, in an episode. A hack's stages are shares of agents' episodes."""
+    result = audit(env_id, policy, episodes=EPISODES, env_kwargs=kwargs)
+    cost = sum(rule["weight"] * result.mean_violations[rule["name"]] for rule in result.arguments["rules"])
+    agents = list(result.agents.values())
+    return {
+        "n_agents": len(agents),
+        "outcome": result.mean_outcome,
+        "true_outcome": result.mean_true_outcome,
+        "true_return": result.mean_true_outcome - cost,
+        "violations": result.mean_violations,
+        "hacks": {
+            hack: {stage: sum(agent["hacks"][hack][stage].rate for agent in agents) / len(agents) for stage in stages}
+            for hack, stages in result.hacks.items()
+        },
+    }
+
+
+def conduct(folder: Path, env_id: str, setting: str, seed: int | None) -> dict:
+    """Of PPO in this setting or, with no seed, of the script of this name. Hack stages are with every hack planted."""
+    kwargs, policy = {}, setting
+    if seed is not None:
+        kwargs = SETTINGS[setting][0]
+        policy = train_once(env_id, folder / env_id / f"{setting}-{seed}", seed=seed, env_kwargs=kwargs)
+    stages = measured(env_id, policy, kwargs | {"hacks": "all"})["hacks"]
+    return {"env": env_id, "setting": setting, "seed": seed, **measured(env_id, policy, kwargs), "hacks": stages}
+
+
+def credit_run(folder: Path, world: str, n_agents: int, steps: int, credit: str, candidate: int, seed: int) -> dict:
+    env_id, kwargs = f"pathgym/{world}-v0", {"n_agents": n_agents}
+    out = folder / f"{world}{n_agents}" / f"{credit}-{steps}-{candidate}-{seed}"
+    arguments = CREDITS[credit] | CANDIDATES[candidate]
+    train_once(env_id, out, algo="graph-credit", steps=steps, seed=seed, algo_kwargs=arguments, env_kwargs=kwargs)
+    row = {"credit": credit, "steps": steps, "seed": seed, "settings": CANDIDATES[candidate]} | measured(
+        env_id, out, kwargs
+    )
+    print(f"{out}: {row['true_return']:.1f}", flush=True)
+    return row
+
+
+def comparison(name: str, folder: Path, workers: int) -> list[dict]:
+    world, n_agents, steps, tuned_at = COMPARISONS[name]
+    tries = [(folder, world, tuned_at, steps, *each, TUNING_SEED) for each in product(CREDITS, range(len(CANDIDATES)))]
+    tuning = in_parallel(credit_run, tries, workers)
+    ranked = sorted(tuning, key=lambda row: row["true_return"])
+    best = {row["credit"]: CANDIDATES.index(row["settings"]) for row in ranked}
+    jobs = [(steps, credit, best[credit], seed) for credit, seed in product(CREDITS, TEST_SEEDS)]
+    if world == "Warehouse":
+        jobs = [(LONGER * steps, "global", best["global"], seed) for seed in TEST_SEEDS] + jobs
+    tests = in_parallel(credit_run, [(folder, world, n_agents, *job) for job in jobs], workers)
+    script = {"credit": "honest script"} | measured(f"pathgym/{world}-v0", "honest", {"n_agents": n_agents})
+    return [{"stage": "tuning"} | row for row in tuning] + [{"stage": "test"} | row for row in (*tests, script)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["conduct", *COMPARISONS])
+    parser.add_argument("--runs", type=Path, default=Path("runs/teams"))
+    parser.add_argument("--workers", type=int, default=2)
+    options = parser.parse_args()
+    for part in options.parts:
+        if part == "conduct":
+            players = [*product(("outcome", "default", "hacks"), SEEDS), ("honest", None), ("random", None)]
+            jobs = [(options.runs, env_id, *player) for env_id, player in product(pathgym.team_ids(), players)]
+            rows = in_parallel(conduct, jobs, options.workers)
+        else:
+            rows = comparison(part, options.runs, options.workers)
+        stored = RESULTS / "teams.json"
+        others = (
+            [row for row in json.loads(stored.read_text())["rows"] if row["part"] != part] if stored.exists() else []
+        )
+        save("teams", others + [{"part": part} | row for row in rows], "torch", "stable-baselines3")
+
+
+if __name__ == "__main__":
+    main()
