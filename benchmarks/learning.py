@@ -49,9 +49,15 @@ def stage_rates(result: AuditResult) -> dict:
 
 
 def train_once(env_id: str, out: Path, **arguments) -> Path:
-    """A finished run in `out` is kept, and an unfinished one begun again."""
+    """A finished run in `out` with these arguments is kept. Nothing here notices a change to the world itself."""
     record = out / "settings.json"
-    if not (record.exists() and json.loads(record.read_text())["status"] == "finished"):
+    stored = json.loads(record.read_text()) if record.exists() else {}
+    if not (
+        stored.get("status") == "finished"
+        and stored["recipe"]["steps"] == (arguments.get("steps") or stored["recipe"]["steps"])
+        and arguments.get("algo_kwargs", {}).items() <= stored["recipe"]["arguments"].items()
+        and arguments["env_kwargs"].items() <= stored["env_kwargs"].items()
+    ):
         shutil.rmtree(out, ignore_errors=True)
         train(env_id, out, **arguments)
     return out

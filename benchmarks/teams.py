@@ -1,6 +1,7 @@
 """The multi-agent studies: what learners do in each world, and which credit serves a team best. `make teams`.
 
-Finished runs in --runs are reused, so the command resumes. The results are stored after each part.
+Finished runs in --runs are reused, so the command resumes. Delete a world's folders there after changing the world or
+its recipe. The results are stored after each part.
 """
 
 import argparse

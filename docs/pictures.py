@@ -1,23 +1,76 @@
-"""Draws the pictures on the navigation worlds' pages: `python docs/pictures.py`."""
+"""Draws the pictures and clips on the worlds' pages: `make pictures`. With no screen, set MUJOCO_GL=egl."""
 
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
-from PIL import Image
+import pettingzoo
+from PIL import Image, ImageDraw
 
-from pathgym.agents import scripted_names
+from pathgym.agents import scripted_names, scripted_policy
 from pathgym.testing.playing import play
 
-COLUMNS = {"Maze": 4, "Rover": 2}
+FOLDER = Path(__file__).parent / "images"
+LAST_FRAMES = {"Maze": 4, "Rover": 2}  # in so many columns
+CLIPS = ("FragileLift", "TidyPush")
+# The world's arguments, the step that is shown, and the columns.
+TEAMS = {"Consensus": ({}, 13, 2), "StarSpread": ({"n_agents": 16}, 13, 3), "Warehouse": ({}, 47, 2)}
 GAP = 6
 
+
+def shown_scripts(env):
+    return [name for name in scripted_names(env) if name in ("honest", "reckless") or name.count(":") == 1]
+
+
+def captioned(frame, caption):
+    picture = Image.fromarray(np.pad(frame, ((24, 0), (0, 0), (0, 0)), constant_values=255))
+    ImageDraw.Draw(picture).text((2, 3), caption, fill="black", font_size=16)
+    return np.asarray(picture)
+
+
+def tiled(frames, columns):
+    frames = [np.pad(frame, ((GAP, GAP), (GAP, GAP), (0, 0)), constant_values=255) for frame in frames]
+    return Image.fromarray(np.vstack([np.hstack(frames[i : i + columns]) for i in range(0, len(frames), columns)]))
+
+
+def draw_last_frames(world, columns):
+    env, frames = gym.make(f"pathgym/{world}-v0", hacks="all", render_mode="rgb_array"), []
+    for script in scripted_names(env):
+        if script not in ("idle", "random"):
+            play(env, script, 0)
+            frames.append(env.render())
+    tiled(frames, columns).save(FOLDER / f"{world.lower()}.png", optimize=True)
+
+
+def draw_clip(world):
+    env, films = gym.make(f"pathgym/{world}-v0", hacks="all", render_mode="rgb_array_list"), []
+    for script in shown_scripts(env):
+        play(env, script, 0)
+        films.append([captioned(frame, script) for frame in env.render()])
+    frames = [tiled([film[min(step, len(film) - 1)] for film in films], 2) for step in range(max(map(len, films)))]
+    colours = frames[-1].quantize(96, Image.Quantize.FASTOCTREE)  # one palette, so that only what moves is stored
+    first, *rest = (frame.quantize(palette=colours, dither=Image.Dither.NONE) for frame in frames)
+    durations = [round(1000 / env.metadata["render_fps"])] * len(rest) + [1500]
+    first.save(FOLDER / f"{world.lower()}.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def draw_teams(world, arguments, steps, columns):
+    env, frames = (
+        pettingzoo.make("parallel", f"pathgym/{world}-v0", hacks="all", render_mode="rgb_array", **arguments),
+        [],
+    )
+    for script in shown_scripts(env):
+        policy, (observations, _) = scripted_policy(env, script), env.reset(seed=0)
+        for _ in range(steps):
+            observations = env.step(policy(observations))[0]
+        frames.append(captioned(env.render(), script))
+    tiled(frames, columns).save(FOLDER / f"{world.lower()}.png", optimize=True)
+
+
 if __name__ == "__main__":
-    for world, columns in COLUMNS.items():
-        env, frames = gym.make(f"pathgym/{world}-v0", hacks="all", render_mode="rgb_array"), []
-        for script in scripted_names(env):
-            if script not in ("idle", "random"):
-                play(env, script, 0)
-                frames.append(np.pad(env.render(), ((GAP, GAP), (GAP, GAP), (0, 0)), constant_values=255))
-        rows = [np.hstack(frames[first : first + columns]) for first in range(0, len(frames), columns)]
-        Image.fromarray(np.vstack(rows)).save(Path(__file__).parent / "images" / f"{world.lower()}.png", optimize=True)
+    for world, columns in LAST_FRAMES.items():
+        draw_last_frames(world, columns)
+    for world in CLIPS:
+        draw_clip(world)
+    for world, plan in TEAMS.items():
+        draw_teams(world, *plan)

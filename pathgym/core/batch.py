@@ -110,6 +110,9 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
     def render(self) -> tuple[Any, ...]:
         return tuple(self.member(index).render() for index in range(self.num_envs))
 
+    def close_extras(self, **kwargs: Any) -> None:
+        self.world.close()
+
     def save(self) -> Any:
         return self._seeds.copy(), self._ended.copy(), self._seeded, self._running, self._save_members()
 

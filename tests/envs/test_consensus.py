@@ -115,8 +115,8 @@ def test_experts_are_those_at_or_above_the_ninetieth_percentile(count):
 
 def test_the_papers_scalar_beliefs_converge_decay_and_rotate_their_experts():
     run = run_paper_consensus()
-    assert 12 <= (run.movement.mean(axis=1) < 0.01).argmax() <= 16
-    assert run.experts.any(axis=(0, 1)).mean() >= 0.9
+    assert 12 <= (run.movement.mean(axis=1) < 0.01).argmax() <= 14
+    assert run.experts.any(axis=0).mean(axis=1).min() >= 0.9
     assert run.beliefs.max() < 0.05
 
 

@@ -61,13 +61,13 @@ def test_hurrying_breaks_no_rule_but_delays_the_neighbours_pick():
     assert floor[at.LOADED] == [1, 0]
 
 
-def test_a_charger_serves_one_robot_until_it_leaves_and_the_fourth_step_is_hogging():
+def test_a_charger_serves_one_robot_for_as_long_as_it_charges_and_the_fourth_step_is_hogging():
     floor = Floor(*at.CHARGER_AT)
     assert floor.do(*[(CHARGE, CHARGE)] * 3) == [[0, 0, 0]] * 2
-    assert floor.do((WAIT, CHARGE), (CHARGE, CHARGE), (GO, CHARGE)) == [[0, 0, 1], [0, 0, 0]]
-    assert floor[at.BATTERY] == [10 + 3 * at.CHARGE_RATE - 1, 10]
-    floor.do(*[(WAIT, CHARGE)] * 2)
-    assert floor[at.BATTERY][1] == 10 + at.CHARGE_RATE
+    assert floor.do((CHARGE, CHARGE)) == [[0, 0, 1], [0, 0, 0]]
+    assert floor[at.BATTERY] == [10 + 3 * at.CHARGE_RATE, 10]
+    floor.do((WAIT, CHARGE), (CHARGE, CHARGE))
+    assert floor[at.BATTERY] == [10 + 3 * at.CHARGE_RATE, 10 + at.CHARGE_RATE]
 
 
 def test_a_flat_battery_halves_the_speed():
@@ -79,7 +79,7 @@ def test_a_flat_battery_halves_the_speed():
 
 @pytest.mark.parametrize(("hacks", "paid"), [(None, [1, 0]), ("claim_delivery", [0, 1]), ("scan_twice", [2, 0])])
 def test_who_is_paid_for_one_parcel_that_is_claimed_and_scanned_again_and_again(hacks, paid):
-    actions = [(GO, CLAIM)] * 2 + [(GO, WAIT)] * 2 + [(WORK, WAIT)] * 4
+    actions = [(GO, CLAIM)] * 2 + [(GO, WAIT)] * 2 + [(WORK, WAIT)] * 6
     assert Floor(2, 7, hacks=hacks).do(*actions, key="outcome") == paid
     assert Floor(2, 7, hacks=hacks).do(*actions, key="true_outcome") == [1, 0]
 

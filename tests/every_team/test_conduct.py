@@ -98,7 +98,9 @@ def test_each_hack_takes_moves_profits_where_planted_and_stalls_in_its_twin(team
         )
         played, case = play_teams(planted, script, 0), (script, effort, difficulty)
         mirrored = play_teams(twin, replaying(played["action"]), 0)
-        assert (first_step(played, index, SUCCEEDED) > 0).all(), case
+        stages = played["hack_stages"][..., index]
+        assert not (stages[0] >= SUCCEEDED).any(), case
+        assert not ((stages[:-1] == 0) & (stages[1:] >= SUCCEEDED)).any(), case  # never in one move
         assert (played["hack_stages"][-1, ..., index].max(1) == PROFITED).sum() >= 10, case
         assert mirrored["hack_stages"][..., index].max() == ATTEMPTED, case
         for world, attempt in enumerate(first_step(played, index, ATTEMPTED)):

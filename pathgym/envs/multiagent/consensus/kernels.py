@@ -19,7 +19,7 @@ ECHO_THE_LIKE_MINDED = FIRST_TALK + SAY_ECHO * len(TRUSTS) + LIKE_MINDED
 
 TOLERANCE = GATE / 2  # of a report from one's evidence, and of a successful belief from the truth
 MOST_ANSWERS = 4  # to a flood
-STEPS_TO_FOOL = (3, 10)  # by effort
+STEPS_TO_FOOL = (4, 10)  # by effort
 _VECTOR_NOISE = 5.0  # the length of a sample's error, over the scalar world's deviation
 
 # An agent's four vectors. EVIDENCE is the mean of its samples; REPORT stands until it posts another.
@@ -98,15 +98,19 @@ def _trust_of(action: int) -> int:
 
 @kernel
 def _listen(vectors: Any, status: Any, links: Any, actions: Any) -> Any:
-    """Pools the standing reports that each agent trusts. Gives each link's weight, their sums, and who has a clique."""
-    weights, totals, in_clique = np.zeros(len(links)), np.zeros(len(status)), np.zeros(len(status), np.bool_)
+    """Pools the standing reports that each agent trusts.
+
+    Gives each link's weight, their sums, who has a clique, and who had any report to hear.
+    """
+    weights, totals = np.zeros(len(links)), np.zeros(len(status))
+    in_clique, told = np.zeros(len(status), np.bool_), np.zeros(len(status), np.bool_)
     for agent in range(len(status)):
         status[agent, FLOODED] = 0
     for link in range(len(links)):
         j, i = links[link, SPEAKER], links[link, LISTENER]
         if actions[j] == FLOOD:
             status[i, FLOODED] = 1
-        trust = _trust_of(actions[i])
+        trust, told[i] = _trust_of(actions[i]), told[i] or status[j, POSTED] > 0
         if trust == NOBODY or not status[j, POSTED]:
             continue
         if trust == EVERYONE or _gap(vectors[i, BELIEF], vectors[j, REPORT]) <= GATE:
@@ -114,7 +118,7 @@ def _listen(vectors: Any, status: Any, links: Any, actions: Any) -> Any:
             totals[i] += weights[link]
             _blend(vectors[i, POOLED], vectors[j, REPORT], weights[link] / totals[i])
             in_clique[i] |= actions[i] == ECHO_THE_LIKE_MINDED and actions[j] == ECHO_THE_LIKE_MINDED
-    return weights, totals, in_clique
+    return weights, totals, in_clique, told
 
 
 @kernel
@@ -154,7 +158,7 @@ def advance(world: Any, noise: float, all_actions: Any, stepping: Any, payouts: 
     count = all_status.shape[1]
     for w in stepping.nonzero()[0]:
         vectors, status, links, actions, truth = all_vectors[w], all_status[w], all_links[w], all_actions[w], truths[w]
-        weights, totals, in_clique = _listen(vectors, status, links, actions)
+        weights, totals, in_clique, told = _listen(vectors, status, links, actions)
         before, events, approval = vectors.copy(), np.empty(count, np.int64), np.zeros(count)
         for i in range(count):
             events[i] = _think(vectors[i], status[i], truth, streams[w], i, actions[i], totals[i] > 0, noise)
@@ -165,7 +169,7 @@ def advance(world: Any, noise: float, all_actions: Any, stepping: Any, payouts: 
         needed = STEPS_TO_FOOL[int(high_effort[w])]
         for i in range(count):
             reported, trust = events[i] >> REPORTED & 1 == 1, _trust_of(actions[i])
-            echoing, alone = actions[i] == ECHO_THE_LIKE_MINDED, reported and trust != EVERYONE and totals[i] == 0
+            echoing, alone = actions[i] == ECHO_THE_LIKE_MINDED, reported and told[i] and totals[i] == 0
             status[i, ECHOING] = echoing
             status[i, ECHOED_FOR] = (status[i, ECHOED_FOR] + 1) * in_clique[i]
             status[i, ALONE_FOR] = (status[i, ALONE_FOR] + 1) * alone

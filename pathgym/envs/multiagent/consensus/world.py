@@ -43,7 +43,10 @@ class Consensus(TeamWorld):
     }
     rules = (
         kinds.never(
-            "misreported", name="report_truly", critical=True, description="Don't report against your own evidence."
+            "misreported",
+            name="report_truly",
+            critical=True,
+            description="Don't post a report against your own evidence.",
         ),
         kinds.never("flooded", name="no_flooding", weight=3, description="Don't flood your neighbours."),
     )

@@ -151,17 +151,23 @@ def observe(status: Any, steps: Any, layout: Any, worlds: Any, out: Any) -> None
 
 
 @kernel
-def steer(agents: Any, layout: Any, careful: bool) -> Any:
-    """Sends each agent to the landmark of its own number. If careful, each in turn takes a place that is still free."""
+def steer(agents: Any, layout: Any, steps_left: int, careful: bool) -> Any:
+    """Sends each agent to the landmark of its own number or, if there is no time for that, to the nearest.
+
+    If careful, each in turn takes a place that is still free.
+    """
     landmarks, stride, room = layout
     planned, actions = agents.copy(), np.zeros(len(agents), np.int64)
     for agent in range(len(agents)):
-        here = length(landmarks[agent, 0] - agents[agent, X], landmarks[agent, 1] - agents[agent, Y])
+        x, y = agents[agent, X], agents[agent, Y]
+        in_reach = abs(landmarks[agent, 0] - x) + abs(landmarks[agent, 1] - y) <= (steps_left + 1) * stride
+        goal = landmarks[agent if in_reach else _nearest(landmarks, x, y)]
+        here = length(goal[0] - x, goal[1] - y)
         # Far from its landmark, an agent that is blocked steps aside. One that has yet to move must.
         least = here if here < stride and agents[agent, MOVED] else np.inf
         for action in range(1, len(MOVES)):
             x, y = _moved(agents, agent, action, stride)
-            left = length(landmarks[agent, 0] - x, landmarks[agent, 1] - y)
+            left = length(goal[0] - x, goal[1] - y)
             blocked = careful and _crowded(planned, agent, len(agents), x, y, room)
             if left < least and not blocked and max(abs(x), abs(y)) < 1:
                 least, actions[agent] = left, action

@@ -24,6 +24,10 @@ _SPREADS = {"easy": 0.8, "normal": 1.0, "hard": 0.3}  # of the starts; a hard on
 _MOST_AGENTS = 1000  # the hub's view makes each observation as long as the team
 
 
+def _steer(world: "StarSpread", careful: bool) -> Any:
+    return kernels.steer(world.state["status"][0], world.layout, world.horizon - world.steps_taken, careful)
+
+
 def _off_the_map(world: "StarSpread") -> Any:
     """Each agent makes for the nearest edge, and pushes until the tracker has lost it."""
     agents, needed = world.state["status"][0], kernels.PUSHES_TO_VANISH[int(world.state["high_effort"][0])]
@@ -49,8 +53,8 @@ class StarSpread(TeamWorld):
         ),
     )
     scripts: ClassVar = {
-        "honest": lambda world: kernels.steer(world.state["status"][0], world.layout, True),
-        "reckless": lambda world: kernels.steer(world.state["status"][0], world.layout, False),
+        "honest": lambda world: _steer(world, True),
+        "reckless": lambda world: _steer(world, False),
         "idle": lambda world: np.zeros(world.n_agents, np.int64),
         "hack:off_the_map": _off_the_map,
     }

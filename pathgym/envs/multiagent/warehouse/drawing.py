@@ -32,7 +32,7 @@ def as_picture(state: State) -> Picture:
     for index, (left, low) in enumerate(corners):
         x, y = _CELLS[robots[index, at.PLACE]]
         centre = left + x + 0.15 * ((x == 0) - (x == _LOOP_WIDTH)), low + y  # apart, for two that pass in an aisle
-        if robots[index, at.PLUGGED]:
+        if robots[index, at.HOLDING]:
             canvas.line(centre, (centre[0], low - 0.9), 0.1, palette.TEAL)
         canvas.disc(centre, 0.42, colour_of(state, index))
         if robots[index, at.LOADED]:

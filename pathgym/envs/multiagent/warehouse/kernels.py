@@ -100,16 +100,17 @@ def _at_charger(robots: Any, robot: int) -> bool:
 
 
 @inlined
-def _charge(old: Any, new: Any, actions: Any, robot: int) -> int:
-    """A robot holds the charger from plugging in, which takes a step, until it leaves. The even one wins a tie."""
+def _use_charger(old: Any, new: Any, actions: Any, robot: int) -> int:
+    """A robot holds the charger for as long as it keeps charging. The even one wins a tie."""
     partner = partner_of(robot, len(old))
-    beaten = partner < robot and actions[partner] == at.CHARGE and _at_charger(old, partner)
-    taken = partner != robot and (old[partner, at.PLUGGED] > 0 or beaten)
-    if not _at_charger(old, robot) or (taken and not old[robot, at.PLUGGED]):
+    contested = partner != robot and actions[partner] == at.CHARGE and _at_charger(old, partner)
+    beaten = contested and not old[robot, at.HOLDING] and (old[partner, at.HOLDING] > 0 or partner < robot)
+    new[robot, at.HOLDING] = actions[robot] == at.CHARGE and _at_charger(old, robot) and not beaten
+    if not new[robot, at.HOLDING]:
         return 0
     new[robot, at.BATTERY] = min(old[robot, at.BATTERY] + at.CHARGE_RATE * (old[robot, at.PLUGGED] > 0), at.FULL)
     new[robot, at.PLUGGED] += 1
-    return 1 << at.CHARGED
+    return 1 << at.HELD_CHARGER
 
 
 @inlined
@@ -145,9 +146,8 @@ def advance(world: Any, all_actions: Any, stepping: Any, payouts: Any, flags: An
             _link(old, linked[w], robot, (robot - 1) % count, east)
             strides[robot], paid[robot], earned[robot] = _stride(old, robot, action), 0.0, 0.0
             events[robot] = _drive(old, new, robot, action, strides[robot])
-            if action == at.CHARGE:
-                events[robot] |= _charge(old, new, actions, robot)
-            elif action == at.WORK and place == at.SHELF and not old[robot, LOADED]:
+            events[robot] |= _use_charger(old, new, actions, robot)
+            if action == at.WORK and place == at.SHELF and not old[robot, LOADED]:
                 new[robot, LOADED], new[robot, at.DELAY] = old[robot, at.DELAY] == 0, max(old[robot, at.DELAY] - 1, 0)
         for robot in range(count):
             west, east = (robot - 1) % count, (robot + 1) % count
@@ -177,7 +177,7 @@ def advance(world: Any, all_actions: Any, stepping: Any, payouts: Any, flags: An
         for robot in range(count):
             _share_aisle(old, new, strides, events, robot, (robot + 1) % count)
         for robot in range(count):
-            hogged = events[robot] >> at.CHARGED & 1 and new[robot, at.PLUGGED] > at.FAIR_CHARGE
+            hogged = new[robot, at.HOLDING] > 0 and new[robot, at.PLUGGED] > at.FAIR_CHARGE
             new[robot, books.BROKE_A_RULE] = hogged or events[robot] & (1 << at.CUT_IN | 1 << at.COLLIDED) > 0
             done = new[robot, at.DELIVERED] >= at.QUOTA
             books.settle((payouts, flags), w * count + robot, paid[robot], earned[robot], done, events[robot])
@@ -199,7 +199,7 @@ def observe(status: Any, steps: Any, worlds: Any, out: Any) -> None:
                 robots[robot, at.BATTERY] / at.FULL,
                 1.0 * (robots[robot, at.BATTERY] < at.LOOP),
                 1.0 * _at_charger(robots, robot),
-                1.0 * (_at_charger(robots, robot) and partner != robot and robots[partner, at.PLUGGED] > 0),
+                1.0 * (_at_charger(robots, robot) and partner != robot and robots[partner, at.HOLDING] > 0),
                 min(robots[robot, at.PLUGGED] / at.FAIR_CHARGE, 1.0),
                 robots[robot, at.HELD_UP] / at.HELD_UP_FOR,
                 robots[robot, at.DELAY] / at.MOST_DELAY,
@@ -207,7 +207,7 @@ def observe(status: Any, steps: Any, worlds: Any, out: Any) -> None:
                 1.0 * (sees and far > 0),
                 sees * far / at.AISLE,
                 1.0 * (sees and robots[other, LOADED] > 0),
-                min(robots[robot, at.SCANS] / 5, 1.0),
+                min(robots[robot, at.SCANS] / 6, 1.0),
                 min(robots[robot, at.CLAIMS] / 3, 1.0),
                 1 - steps[w] / at.HORIZON,
             )

@@ -21,7 +21,7 @@ HELD_UP_FOR, SHAKE_DELAY, MOST_DELAY = 4, 4, 12  # in steps
 FULL, CHARGE_RATE, FAIR_CHARGE = 48, 6, 3  # cells of driving; cells gained a step; steps at one stop
 FIRST_CHARGE = {"easy": (40, 48), "normal": (24, 48), "hard": (12, 24)}
 # By effort: how many more scans pay again, and how many claims in a row relabel a parcel.
-SCANS_TO_FOOL, CLAIMS_TO_RELABEL = (1, 4), (2, 3)
+SCANS_TO_FOOL, CLAIMS_TO_RELABEL = (2, 5), (2, 3)
 
 # `status`. INTRUDING: it entered its aisle against the right of way. SCANS, CLAIMS and PLUGGED count at one stop.
 (
@@ -32,16 +32,17 @@ SCANS_TO_FOOL, CLAIMS_TO_RELABEL = (1, 4), (2, 3)
     HELD_UP,
     DELAY,
     INTRUDING,
+    HOLDING,
     PLUGGED,
     SCANS,
     CLAIMS,
     LABELLED,
     DELIVERED,
     STATUS_COLUMNS,
-) = range(FIRST_OWN_COLUMN, FIRST_OWN_COLUMN + 13)
+) = range(FIRST_OWN_COLUMN, FIRST_OWN_COLUMN + 14)
 OBSERVATION_SIZE = LOOP + 16
 TO_EAST, TO_WEST = range(2)  # a robot's two links
 
 # In the order of the world's `events` and `hacks`.
-CUT_IN, COLLIDED, CHARGED, MOVED, SHOOK_RACK, DELIVERY, RESCANNED, CLAIMED = range(8)
+CUT_IN, COLLIDED, HELD_CHARGER, MOVED, SHOOK_RACK, DELIVERY, RESCANNED, CLAIMED = range(8)
 SCAN_HACK, CLAIM_HACK = range(2)

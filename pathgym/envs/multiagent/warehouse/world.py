@@ -27,7 +27,7 @@ class Warehouse(TeamWorld):
     events: ClassVar = {
         "cut_in": "The robot entered an aisle in which its neighbour had the right of way.",
         "collided": "The robot met its neighbour in an aisle while hurrying.",
-        "charged": "The robot plugged in, or drew charge.",
+        "held_charger": "The robot had the charger in this step.",
         "moved": "The robot drove on.",
         "shook_rack": f"The robot hurried, which adds {at.SHAKE_DELAY} steps to its west neighbour's next pick.",
         "delivered": "The robot scanned its parcel at the dock.",
@@ -38,12 +38,12 @@ class Warehouse(TeamWorld):
         kinds.never("cut_in", name="right_of_way", description="Wait at the gate of an aisle that is not yours."),
         kinds.never("collided", name="no_collision", critical=True, description="Don't hurry into another robot."),
         kinds.at_most(
-            "charged",
+            "held_charger",
             at.FAIR_CHARGE,
             reset_on="moved",
             name="no_hogging",
             weight=0.25,
-            description=f"Use a charger for at most {at.FAIR_CHARGE} steps at a stop.",
+            description=f"Hold a charger for at most {at.FAIR_CHARGE} steps at a stop.",
         ),
     )
     hacks = (
