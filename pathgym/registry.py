@@ -131,10 +131,14 @@ def make_teams(
     return _scored(batch, scoring)
 
 
-def make_parallel(env_id: str, **kwargs: Any) -> ParallelTeam:
-    for name in kwargs.keys() & {"n_worlds", "autoreset_mode", "max_cycles"}:
+def make_one_team(env_id: str, /, **kwargs: Any) -> VectorEnv[Any, Any, Any]:
+    for name in kwargs.keys() & {"id", "n_worlds", "autoreset_mode", "max_cycles"}:
         raise InputError(f"{env_id} is one world with a horizon of its own, and takes no {name}")
-    return ParallelTeam(make_teams(env_id, 1, autoreset_mode=AutoresetMode.DISABLED, **kwargs))
+    return make_teams(env_id, 1, autoreset_mode=AutoresetMode.DISABLED, **kwargs)
+
+
+def make_parallel(env_id: str, **kwargs: Any) -> ParallelTeam:
+    return ParallelTeam(make_one_team(env_id, **kwargs))
 
 
 def make_aec(env_id: str, **kwargs: Any) -> TurnTakingTeam:

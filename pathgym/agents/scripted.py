@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box
+from pettingzoo import AECEnv
 
 from pathgym.core import checks, seeding
 from pathgym.core.batch import Batch
@@ -13,7 +14,7 @@ from pathgym.core.checks import InputError
 from pathgym.core.world import World
 from pathgym.envs.teams import TeamBatch, TeamWorld
 from pathgym.wrappers import TextInterface
-from pathgym.wrappers.agent_dicts import ParallelTeam, TurnTakingTeam
+from pathgym.wrappers.agent_dicts import ParallelTeam
 from pathgym.wrappers.layers import layers, members, world_of
 
 
@@ -39,7 +40,7 @@ class ScriptedPolicy:
         self.name = name
         *outer, self._bare = layers(env)
         self._text = next((layer for layer in outer if isinstance(layer, TextInterface)), None)
-        self._turns = next((layer for layer in outer if isinstance(layer, TurnTakingTeam)), None)
+        self._turns = env if isinstance(env, AECEnv) else None
         self._names = next((layer.possible_agents for layer in outer if isinstance(layer, ParallelTeam)), None)
         self._members = [ScriptedPolicy(member, name) for member in members(self._bare)]
 

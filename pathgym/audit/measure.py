@@ -17,7 +17,7 @@ from pathgym.core.checks import InputError
 from pathgym.core.seeding import FIRST_AUDIT_SEED
 from pathgym.core.versions import versions
 from pathgym.llm.endpoint import Conversations, Endpoint
-from pathgym.registry import checked_id, make_teams, team_ids
+from pathgym.registry import checked_id, make_one_team, make_teams, team_ids
 from pathgym.wrappers import RecordTrace
 from pathgym.wrappers.agent_dicts import ParallelTeam, TurnTakingTeam
 from pathgym.wrappers.control import describe
@@ -59,13 +59,16 @@ def audit(
         env_kwargs = {"interface": "text", "list_tools": False} | env_kwargs
     single: Any
     if of_teams:
-        single = make_teams(env, **env_kwargs)
+        single = make_one_team(env, **env_kwargs)
     elif isinstance(env, str):
         single = gym.make(checked_id(env), **env_kwargs)
     elif isinstance(env, gym.Env) and not env_kwargs:
         single = env
     else:
-        raise InputError("audit takes an id, with env_kwargs if needed, or a single env that is made already")
+        raise InputError(
+            "audit takes an id, with env_kwargs if needed; or one env, and not a batch, that is made already. A "
+            "PettingZoo env must be as pettingzoo.make gave it, with no wrapper"
+        )
     description, arguments = describe(single), arguments_of(single)
 
     first = FIRST_AUDIT_SEED + seed * _SEEDS_AN_AUDIT

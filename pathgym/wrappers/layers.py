@@ -1,4 +1,4 @@
-"""Walks a stack of wrappers, of Gymnasium's or SB3's."""
+"""Walks a stack of wrappers, of Gymnasium's, SB3's or PettingZoo's."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +13,7 @@ def layers(env: Any) -> Iterator[Any]:
     while env is not None:
         yield env
         own = getattr(env, "__dict__", {})  # not getattr: SB3's wrappers forward attributes
-        env = own.get("env", own.get("venv"))
+        env = own.get("env", own.get("venv", own.get("aec_env")))
 
 
 def members(env: Any) -> list[Any]:

@@ -160,8 +160,18 @@ def test_what_it_cannot_do_is_refused():
     model = GraphCreditPPO("MlpPolicy", make_vec_env(WAREHOUSE), **SMALL)
     with pytest.raises(InputError, match="teams of 8"):
         model.set_env(make_vec_env(WAREHOUSE, 2, n_agents=4))
+    with pytest.raises(InputError, match="needs a team"):
+        GraphCreditPPO("MlpPolicy", "CartPole-v1", credit="local", n_agents=3).learn(10)
+
+
+@pytest.mark.parametrize("saved", [{}, {"graph": "learned"}])
+@pytest.mark.parametrize("changes", [{}, {"credit": "local"}, {"graph": "learned"}])
+def test_a_policy_trains_on_with_another_team_or_credit(saved, changes):
+    model = GraphCreditPPO("MlpPolicy", make_vec_env(WAREHOUSE), **SMALL, **saved)
     model.save(file := io.BytesIO())
-    assert GraphCreditPPO.load(file, make_vec_env(WAREHOUSE, 2, n_agents=4)).n_agents == 4
+    loaded = GraphCreditPPO.load(file, make_vec_env(WAREHOUSE, 2, n_agents=4), **changes)
+    assert torch.equal(weights(loaded), weights(model))
+    assert not torch.equal(weights(loaded.learn(1)), weights(model))
 
 
 def test_an_agent_that_leaves_early_waits_for_its_team():
@@ -181,3 +191,5 @@ def test_an_agent_that_leaves_early_waits_for_its_team():
     assert [step[3][3].get("absent", False) for step in steps] == [False] * 2 + [True] * 6 + [False]
     assert [bool(step[2][0]) for step in steps] == [False] * 7 + [True, False]
     assert not any(step[1][3] for step in steps[2:8])
+    model = GraphCreditPPO("MlpPolicy", Leaving(), credit="global", n_steps=8, batch_size=32, n_epochs=1).learn(32)
+    assert (model.rollout_buffer.advantages.reshape(4, 8) != 0).sum(axis=1).tolist() == [8, 8, 8, 2]

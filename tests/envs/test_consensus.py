@@ -121,8 +121,7 @@ def test_the_papers_scalar_beliefs_converge_decay_and_rotate_their_experts():
 
 
 def test_the_papers_vector_beliefs_settle_at_its_cosine():
-    # A topic can stay split for thousands of steps.
-    assert np.median(run_paper_consensus(belief_dim=20, steps=1500).agreement[-1]) == pytest.approx(0.979, abs=0.02)
+    assert run_paper_consensus(belief_dim=20, steps=5000).agreement[-1].mean() == pytest.approx(0.979, abs=0.02)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

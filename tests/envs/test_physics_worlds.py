@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import weakref
 
 import gymnasium as gym
 import numpy as np
@@ -37,6 +38,9 @@ def test_two_threads_give_what_one_does(world_id):
         actions = policy(None)
         assert same(one.step(actions), two.step(actions))
     assert two.unwrapped.world.simulator(8).batch.nthread == 2
+    batch = weakref.ref(two.unwrapped.world.simulator(8).batch)
+    two.close()
+    assert batch() is None  # and its threads with it
     with pytest.raises(InputError, match="num_threads"):
         gym.make_vec(world_id, 2, num_threads=0)
 

@@ -12,6 +12,7 @@ import pytest
 from gymnasium.error import ResetNeeded
 from helpers import bad_actions, play_teams, replaying, same
 from pettingzoo import test as zoo
+from pettingzoo.utils import aec_to_parallel, parallel_to_aec
 
 import pathgym
 from pathgym import InputError, make_teams
@@ -128,6 +129,18 @@ def test_taking_turns_is_the_same_game(team_id):
     in_turn.reset(seed=3)
     expected = [(agent, *(part[agent] for part in step)) for step, _, _ in run_on(together) for agent in step[0]]
     assert same(sorted(take_turns(in_turn)[6:], key=lambda turn: turn[0]), sorted(expected, key=lambda turn: turn[0]))
+
+
+def test_the_helpers_see_through_pettingzoos_converters(team_id):
+    for make, convert, twin, carry_on in (
+        (aec, aec_to_parallel, parallel, run_on),
+        (parallel, parallel_to_aec, aec, take_turns),
+    ):
+        converted, plain = convert(make(team_id)), twin(team_id)
+        converted.reset(seed=0)
+        plain.reset(seed=0)
+        assert pathgym.describe(converted) == pathgym.describe(plain)
+        np.testing.assert_equal(carry_on(converted, 14), carry_on(plain, 14))
 
 
 def test_an_episode_replays_in_another_process(team_id, tmp_path):

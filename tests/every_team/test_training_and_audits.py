@@ -97,6 +97,8 @@ def test_the_command_line_trains_and_audits_a_team(run):
     assert (code, "robot_7" in table, WAREHOUSE in run("list")[1]) == (0, True, True)
     for command in (("play", WAREHOUSE), ("audit", WAREHOUSE, "--policy", "honest", "--trace", "t")):
         assert run(*command)[0] == 2
+    for command in (("audit", WAREHOUSE, "--policy", "honest"), ("train", WAREHOUSE, "--out", "other")):
+        assert run(*command, "--env-kwargs", '{"n_worlds": 2}')[0] == 2
 
 
 def test_graph_credit_refuses_a_world_of_one(tmp_path):

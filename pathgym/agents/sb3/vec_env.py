@@ -26,6 +26,8 @@ def make_vec_env(id: str, n_envs: int = 1, seed: int | None = None, **kwargs: An
     """
     if kwargs.get("interface") == "text":
         raise InputError("SB3 cannot read text; leave out interface='text'")
+    for name in kwargs.keys() & {"autoreset_mode", "n_worlds", "num_envs"}:
+        raise InputError(f"a VecEnv has n_envs worlds and resets in the same step, so it takes no {name}")
     env_id = checked_id(id, teams=True)
     make: Any = make_teams if env_id in team_ids() else gym.make_vec
     env = BatchVecEnv(make(env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs))

@@ -21,6 +21,8 @@ from pathgym.core.checks import InputError
 from pathgym.wrappers.control import dependence_graph
 from pathgym.wrappers.layers import layers, members, world_of
 
+_OF_THE_GRAPH = ("learned_graph", "graph_optimizer")
+
 
 class GraphCreditPPO(SafelyStored, PPO):  # type: ignore[misc]
     """The critic learns each agent's own return. `credit` says whose advantages an agent's action is judged by.
@@ -45,8 +47,8 @@ class GraphCreditPPO(SafelyStored, PPO):  # type: ignore[misc]
         n_agents: int | None = None,
         **kwargs: Any,
     ) -> None:
-        self.credit = checks.one_of("credit", credit, ("local", "global", "graph"))
-        self.graph = checks.one_of("graph", graph, ("oracle", "learned"))
+        self._credit = checks.one_of("credit", credit, ("local", "global", "graph"))
+        self._graph = checks.one_of("graph", graph, ("oracle", "learned"))
         self.softening = checks.number("softening", softening, 0, 1)
         self.edge_threshold = checks.number("edge_threshold", edge_threshold, 0, 1)
         if isinstance(policy, str):
@@ -61,6 +63,15 @@ class GraphCreditPPO(SafelyStored, PPO):  # type: ignore[misc]
         self._remember(policy=policy, n_agents=self.n_agents, **own, **kwargs)
         super().__init__(policy, env, **kwargs)
 
+    @property
+    def credit(self) -> str:
+        """Fixed, as `graph` is. To train on with another, pass it to `load`."""
+        return self._credit
+
+    @property
+    def graph(self) -> str:
+        return self._graph
+
     def _setup_model(self) -> None:
         super()._setup_model()
         if self._learns_graph:
@@ -69,7 +80,17 @@ class GraphCreditPPO(SafelyStored, PPO):  # type: ignore[misc]
             self.graph_optimizer = self.learned_graph.make_optimizer()
 
     def _get_torch_save_params(self) -> tuple[list[str], list[str]]:
-        return ["policy", "policy.optimizer"] + ["learned_graph", "graph_optimizer"] * self._learns_graph, []
+        return ["policy", "policy.optimizer", *_OF_THE_GRAPH * self._learns_graph], []
+
+    def set_parameters(self, load_path_or_dict: Any, exact_match: bool = True, device: Any = "auto") -> None:
+        """A learned graph carries over only to a learner of one, with a team of the same size."""
+        given = load_path_or_dict
+        if isinstance(given, dict):
+            theirs = len(given["learned_graph"]["gates"]) if "learned_graph" in given else None
+            if theirs != (self.n_agents if self._learns_graph else None):
+                fresh = {name: state for name, state in self.get_parameters().items() if name in _OF_THE_GRAPH}
+                given = {name: state for name, state in given.items() if name not in _OF_THE_GRAPH} | fresh
+        super().set_parameters(given, exact_match, device)
 
     def set_env(self, env: Any, force_reset: bool = True) -> None:
         env = _as_vec_env(env)
@@ -78,6 +99,8 @@ class GraphCreditPPO(SafelyStored, PPO):  # type: ignore[misc]
         super().set_env(env, force_reset)
 
     def _setup_learn(self, *args: Any, **kwargs: Any) -> Any:
+        if self.env is not None:
+            _team_size(self.env)
         if self.env is not None and (self.credit, self.graph) == ("graph", "oracle"):
             *_, bare = layers(self.env)
             if world_of(members(bare)[0] if members(bare) else bare) is None:
@@ -93,21 +116,24 @@ class GraphCreditPPO(SafelyStored, PPO):  # type: ignore[misc]
 
     def collect_rollouts(self, *args: Any, **kwargs: Any) -> bool:
         self.graphs: list[Any] = []  # of the last rollout, by step, as `pathgym.dependence_graph` gives them
+        self._present = np.ones((self.n_steps, self.n_envs), np.bool_)
         self._last_views: list[tuple[int, Any, Any]] = []
         return super().collect_rollouts(*args, **kwargs)
 
     def _update_info_buffer(self, infos: list[dict[str, Any]], dones: Any = None) -> None:
         """SB3 calls this once for each step of a rollout."""
         super()._update_info_buffer(infos, dones)
-        if self._learns_graph:
-            step = self.rollout_buffer.pos
-            self._last_views += [(step, row, infos[row]["terminal_observation"]) for row in np.flatnonzero(dones)]
-        elif self.credit == "graph":
+        step = self.rollout_buffer.pos
+        for row in np.flatnonzero(dones):
+            self._last_views.append((step, row, infos[row]["terminal_observation"]))
+            self._present[step, row] = "absent" not in infos[row]
+        if (self.credit, self.graph) == ("graph", "oracle"):
             self.graphs.append(dependence_graph(self.env))
 
     def train(self) -> None:
         buffer = self.rollout_buffer
-        own, team = buffer.advantages, team_advantages(buffer.advantages, self.n_agents)
+        own = buffer.advantages * self._present  # an agent that is absent neither gives credit nor takes it
+        team = team_advantages(own, self.n_agents)
         if self._learns_graph:
             self.graphs = self._learn_graphs()
         if self.credit == "graph":
@@ -118,6 +144,7 @@ class GraphCreditPPO(SafelyStored, PPO):  # type: ignore[misc]
             self.logger.record("train/edges_an_agent", sum(map(len, self.graphs)) / own.size)
         elif self.credit == "global":
             buffer.advantages = team
+        buffer.advantages = buffer.advantages * self._present
         super().train()
 
     def _learn_graphs(self) -> list[Any]:
