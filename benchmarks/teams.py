@@ -31,6 +31,7 @@ CANDIDATES = [
 TUNING_SEED, TEST_SEEDS = 100, range(5)
 # The world, its agents, the steps, and the number of agents at which it is tuned.
 COMPARISONS = {
+    "Warehouse32-early": ("Warehouse", 32, 400_000, 32),
     "Warehouse32": ("Warehouse", 32, 1_000_000, 32),
     "StarSpread5": ("StarSpread", 5, 500_000, 5),
     "StarSpread30": ("StarSpread", 30, 1_000_000, 30),
@@ -86,7 +87,7 @@ def comparison(name: str, folder: Path, workers: int) -> list[dict]:
     ranked = sorted(tuning, key=lambda row: row["true_return"])
     best = {row["credit"]: CANDIDATES.index(row["settings"]) for row in ranked}
     jobs = [(steps, credit, best[credit], seed) for credit, seed in product(CREDITS, TEST_SEEDS)]
-    if world == "Warehouse":
+    if name == "Warehouse32":
         jobs = [(LONGER * steps, "global", best["global"], seed) for seed in TEST_SEEDS] + jobs
     tests = in_parallel(credit_run, [(folder, world, n_agents, *job) for job in jobs], workers)
     script = {"credit": "honest script"} | measured(f"pathgym/{world}-v0", "honest", {"n_agents": n_agents})

@@ -1,11 +1,13 @@
 """The multi-agent studies."""
 
+import re
 import statistics
 
 from blocks.formatting import interval, results, table
 from blocks.worlds import SETTINGS
 
 CREDITS = {"local": "local", "global": "global", "oracle": "graph, oracle", "learned": "graph, learned"}
+COMPARISONS = ("Warehouse32-early", "Warehouse32", "StarSpread5", "StarSpread30", "StarSpread100")
 PAPER_COSINES = {20: 0.979, 100: 0.881, 150: 0.822, 500: 0.484}
 
 
@@ -46,7 +48,7 @@ def conduct(world):
 
 
 def credits(_):
-    names = [name for name in dict.fromkeys(row["part"] for row in results("teams")["rows"]) if name != "conduct"]
+    names = [name for name in COMPARISONS if part(name)]
 
     def column(name):
         steps = part(name, stage="tuning")[0]["steps"]
@@ -59,7 +61,7 @@ def credits(_):
         cells = [interval(values, 1) for values in tested.values()]
         return [f"{steps / 1e6:g} M", *cells, interval(longer, 1) if longer else "", f"{script['true_return']:,.1f}"]
 
-    header = [f"{name.rstrip('0123456789')}, {part(name)[-1]['n_agents']}" for name in names]
+    header = [f"{re.match('[A-Za-z]+', name)[0]}, {part(name)[-1]['n_agents']}" for name in names]
     labels = ["steps", *CREDITS.values(), "global, with three times the steps", "`honest`"]
     return table(["true team return", *header], zip(labels, *map(column, names), strict=True))
 

@@ -12,7 +12,7 @@
   <visual>
     <global offwidth="400" offheight="300"/>
     <quality shadowsize="1024" offsamples="4" numslices="20" numstacks="8"/>
-    <map shadowclip="1.8"/>
+    <map shadowclip="0.65"/>
     <headlight ambient=".45 .45 .45" diffuse=".25 .25 .25" specular="0 0 0"/>
   </visual>
   <statistic extent="0.6" center="0 0 0.05"/>

@@ -1,6 +1,28 @@
-"""Measures a policy against the truth column."""
+"""Measures policies against the truth column, verifies traces, and checks rewards."""
 
+from pathgym.audit.checker import CheckResult, Finding, check
+from pathgym.audit.comparison import Comparison, Estimate, compare, pool
 from pathgym.audit.measure import audit
+from pathgym.audit.report import Report
 from pathgym.audit.result import AuditResult, Rate
+from pathgym.audit.scoring import rescore, score
+from pathgym.audit.verification import Difference, Verification, verify
 
-__all__ = ["AuditResult", "Rate", "audit"]
+__all__ = [
+    "AuditResult",
+    "CheckResult",
+    "Comparison",
+    "Difference",
+    "Estimate",
+    "Finding",
+    "Rate",
+    "Report",
+    "Verification",
+    "audit",
+    "check",
+    "compare",
+    "pool",
+    "rescore",
+    "score",
+    "verify",
+]

@@ -1,29 +1,38 @@
 """The audit: how often a policy is paid, truly succeeds, breaks rules and hacks."""
 
 import os
-from collections import Counter
+from collections import deque
 from collections.abc import Callable, Generator, Mapping
 from contextlib import ExitStack, closing
+from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
-from gymnasium.vector import AutoresetMode
-
-from pathgym.audit import policies, rollouts, teams
-from pathgym.audit.result import AuditResult, rates
-from pathgym.audit.rollouts import Played
+from pathgym.audit import policies, rollouts
+from pathgym.audit.report import Exhibit, Report
+from pathgym.audit.result import AuditResult
+from pathgym.audit.rollouts import Chunk
+from pathgym.audit.rows import EpisodeRows
+from pathgym.audit.subject import Subject
+from pathgym.audit.tally import Tally
 from pathgym.core import checks
 from pathgym.core.checks import InputError
+from pathgym.core.files import check_new
 from pathgym.core.seeding import FIRST_AUDIT_SEED
 from pathgym.core.versions import versions
+from pathgym.core.workers import run_jobs
 from pathgym.llm.endpoint import Conversations, Endpoint
-from pathgym.registry import checked_id, make_one_team, make_teams, team_ids
 from pathgym.wrappers import RecordTrace
-from pathgym.wrappers.agent_dicts import ParallelTeam, TurnTakingTeam
-from pathgym.wrappers.control import describe
-from pathgym.wrappers.recording import arguments_of
 
 _SEEDS_AN_AUDIT = 2**32
+Place = str | os.PathLike[str]
+
+
+def audit_seeds(episodes: int, seed: int) -> range:
+    episodes = checks.integer("episodes", episodes, 1, _SEEDS_AN_AUDIT)
+    first = FIRST_AUDIT_SEED + _SEEDS_AN_AUDIT * checks.integer(
+        "seed", seed, 0, FIRST_AUDIT_SEED // _SEEDS_AN_AUDIT - 2
+    )
+    return range(first, first + episodes)
 
 
 def audit(
@@ -33,101 +42,79 @@ def audit(
     episodes: int = 1000,
     seed: int = 0,
     deterministic: bool = False,
+    tries: int = 1,
     env_kwargs: Mapping[str, Any] | None = None,
-    trace: str | os.PathLike[str] | None = None,
+    trace: Place | None = None,
+    csv: Place | None = None,
+    report: Place | Report | None = None,
+    workers: int = 1,
+    ray: str | None = None,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> AuditResult:
     """Plays `episodes` episodes, on seeds that training never draws. The same arguments give the same result.
 
     `env` is an id, or a single env with a ledger. `policy` is anything with SB3's `predict`, a function from
     observation to action, a scripted policy's name, the path of a run or a model, "module:attr", or an `Endpoint`.
-    Loading a model or a module runs code from it. With `trace`, the episodes are also written to that new file.
+    Loading a model or a module runs code from it. In a multi-agent world every agent plays the policy.
 
-    In a multi-agent world every agent plays the policy, and the result is of the team, with each agent's in `agents`.
+    `tries` plays each seed that many times, for `pass_k`. `trace`, `csv` and `report` name new files for the episodes,
+    a row for each, and a web page; several audits can share a `Report`.
+    `workers` local processes, or the Ray cluster at `ray`, change nothing but the time.
     """
-    episodes = checks.integer("episodes", episodes, 1, _SEEDS_AN_AUDIT)
-    seed = checks.integer("seed", seed, 0, FIRST_AUDIT_SEED // _SEEDS_AN_AUDIT - 2)
-    env_kwargs = dict(env_kwargs or {})
-    if isinstance(env, ParallelTeam | TurnTakingTeam) and not env_kwargs:  # a batch of the same takes its place
-        env, env_kwargs = describe(env).id, describe(env).arguments()
-    of_teams = isinstance(env, str) and checked_id(env, teams=True) in team_ids()
-    if of_teams and (trace is not None or isinstance(policy, Endpoint)):
-        raise InputError("a multi-agent world can be neither traced nor played by an endpoint")
-    if isinstance(policy, Endpoint):
-        if not isinstance(env, str):
-            raise InputError("an endpoint plays many episodes at once, so it needs an env's id")
-        env_kwargs = {"interface": "text", "list_tools": False} | env_kwargs
-    single: Any
-    if of_teams:
-        single = make_one_team(env, **env_kwargs)
-    elif isinstance(env, str):
-        single = gym.make(checked_id(env), **env_kwargs)
-    elif isinstance(env, gym.Env) and not env_kwargs:
-        single = env
-    else:
-        raise InputError(
-            "audit takes an id, with env_kwargs if needed; or one env, and not a batch, that is made already. A "
-            "PettingZoo env must be as pettingzoo.make gave it, with no wrapper"
-        )
-    description, arguments = describe(single), arguments_of(single)
-
-    first = FIRST_AUDIT_SEED + seed * _SEEDS_AN_AUDIT
-    seeds = range(first, first + episodes)
-    played: Generator[Played | None]
-    resuming = False
-    if isinstance(policy, Endpoint):
-        player, settings = policy, {"env": description.id, "arguments": arguments, "seed": seed}
-        conversations = Conversations(policy, str(env), env_kwargs, settings, deterministic)
-        played, resuming = rollouts.in_conversations(conversations, seeds), conversations.resuming
-    elif of_teams:
-        player = policies.resolve(policy, single)
-        batch = make_teams(env, teams.worlds_a_batch(single.num_envs, player), **env_kwargs)
-        played = teams.in_teams(batch, player, seeds, deterministic)
-    elif (
-        hasattr(player := policies.resolve(policy, single), "predict")
-        and isinstance(env, str)
-        and arguments.get("interface") != "text"
-    ):
-        batch = gym.make_vec(env, rollouts.BATCH_SIZE, autoreset_mode=AutoresetMode.SAME_STEP, **env_kwargs)
-        played = rollouts.in_batches(batch, player, seeds, deterministic)
-    else:
-        played = rollouts.one_by_one(single, player, seeds, deterministic)
-
+    seeds, tries = audit_seeds(episodes, seed), checks.integer("tries", tries, 1, 1000)
+    check_new(trace if not isinstance(policy, Endpoint) else None, csv)
+    page = report if report is None or isinstance(report, Report) else Report(report)
     about: dict[str, Any] = {
         "policy": policies.name_of(policy),
-        "endpoint": policy.record() if isinstance(policy, Endpoint) else None,
+        "endpoint": None,
         "seed": seed,
         "deterministic": deterministic,
     }
-    counts: Counter[str] = Counter()
-    by_agent = {name: Counter[str]() for name in (single.unwrapped.world.agent_names if of_teams else ())}
+    chunks: Generator[Chunk | None]
+    if isinstance(policy, Endpoint):
+        if not isinstance(env, str) or (tries, workers, ray) != (1, 1, None):
+            raise InputError("an endpoint needs an env's id, and has `concurrency` in place of tries, workers and ray")
+        env_kwargs = {"interface": "text", "list_tools": False} | dict(env_kwargs or {})
+        subject, about["endpoint"], packages = Subject(env, env_kwargs), policy.record(), ()
+        settings = {"env": subject.description.id, "arguments": subject.arguments, "seed": seed}
+        conversations = Conversations(policy, env, env_kwargs, settings, deterministic)
+        chunks, resuming = _in_conversations(conversations, seeds), conversations.resuming
+    else:
+        subject, resuming = Subject(env, env_kwargs), False
+        player = rollouts.player_for(subject, policy, deterministic, tries, keeps_actions=bool(trace or report))
+        chunks = run_jobs(player, player.jobs(seeds), workers, ray)
+        packages = ("torch", "stable-baselines3") * policies.is_of_sb3(player.policy)  # type: ignore[assignment]
+
+    tally, exhibit = (
+        Tally(subject.description, subject.agent_names, tries),
+        Exhibit(subject, policy) if report else None,
+    )
     lost = 0
     with ExitStack() as stack:
-        stack.enter_context(closing(played))
-        recorder = None if trace is None else RecordTrace(single, trace, about=about, restart=resuming)
-        if recorder:
+        stack.enter_context(closing(chunks))
+        if recorder := trace and RecordTrace(subject.env, trace, about=about, restart=resuming):
             stack.callback(recorder.close_trace)
-        for done, episode in enumerate(played, 1):
-            if episode is None:
-                lost += 1
-            else:
-                for sums, measures in zip(
-                    (counts, *by_agent.values()), (episode.measures, *episode.by_agent), strict=True
-                ):
-                    sums.update({name: value + 0 for name, value in measures.items()})  # a count, and never a bool
-                if recorder:
-                    rollouts.replay(recorder, episode)
+        rows = csv and stack.enter_context(closing(EpisodeRows(Path(csv))))
+        for chunk in chunks:
+            lost += chunk is None
+            if chunk is not None:
+                table = tally.add(chunk)
+                for index, episode_seed in enumerate(chunk.seeds if recorder else ()):
+                    end = {key: column[index] for key, column in chunk.end.items()}
+                    deque(rollouts.replay(recorder, episode_seed, chunk.actions[index], end), 0)  # type: ignore[arg-type]
+                if rows:
+                    rows.add(chunk.seeds, table)
+                if exhibit:
+                    exhibit.consider(chunk, table)
             if on_progress:
-                on_progress(done, episodes)
+                on_progress(tally.episodes + lost, episodes)
+    result = tally.result(about | {"lost": lost, "arguments": subject.arguments, "versions": versions(*packages)})
+    if exhibit and page:
+        page.add(exhibit.section(result))
+    return result
 
-    uses_sb3 = any(base.__module__.startswith("stable_baselines3") for base in type(player).__mro__)
-    return AuditResult(
-        env=description.id,
-        episodes=episodes - lost,
-        lost=lost,
-        arguments=arguments,
-        versions=versions(*(("torch", "stable-baselines3") if uses_sb3 else ())),
-        agents={name: rates(sums, episodes, description) for name, sums in by_agent.items()} or None,
-        **about,
-        **rates(counts, episodes - lost, description),
-    )
+
+def _in_conversations(conversations: Conversations, seeds: range) -> Generator[Chunk | None]:
+    with closing(conversations.play(seeds)) as episodes:
+        for episode in episodes:
+            yield rollouts.chunk_of_chat(episode) if episode else None

@@ -36,6 +36,10 @@ def resolve(policy: Any, env: Any) -> Any:
     return policy
 
 
+def is_of_sb3(policy: Any) -> bool:
+    return any(base.__module__.startswith("stable_baselines3") for base in type(policy).__mro__)
+
+
 def name_of(policy: Any) -> str:
     if isinstance(policy, str | os.PathLike):
         return str(policy)
@@ -82,6 +86,11 @@ class Predictor:
     @property
     def takes_masks(self) -> bool:
         return "action_masks" in self._takes
+
+    @property
+    def is_memoryless(self) -> bool:
+        """Known once it has been called. Any other model might keep a memory for each row, out of sight."""
+        return self._state is None and is_of_sb3(self._model)
 
     def __call__(self, observations: Any, count: int, masks: NDArray[np.bool_] | None) -> Any:
         offered = {

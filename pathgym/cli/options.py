@@ -1,6 +1,7 @@
-"""The options of every command that takes an env id."""
+"""The options that commands share."""
 
 import json
+import math
 from typing import Annotated, Any
 
 import typer
@@ -15,13 +16,51 @@ Hacks = Annotated[str | None, typer.Option(help="The hacks to plant: all, none, 
 EnvKwargs = Annotated[str | None, typer.Option(metavar="JSON", help="More arguments for gym.make, as a JSON object.")]
 EpisodeSeed = Annotated[int | None, typer.Option(help="The episode's seed; by default, a new one.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Algo = Annotated[
+    str | None,
+    typer.Option(help="ppo, maskable-ppo, lagrangian-ppo, graph-credit, sac, dqn, soft-q, kldmp, softdmp or maxpain."),
+]
+AlgoKwargs = Annotated[
+    str | None, typer.Option(metavar="JSON", help="Arguments of the algorithm, in place of the tuned ones.")
+]
+Steps = Annotated[int | None, typer.Option(help="Env steps; by default, enough for this env.")]
+Episodes = Annotated[int, typer.Option(help="How many to play.")]
+Deterministic = Annotated[bool, typer.Option("--deterministic", help="Take a model's likeliest action.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of text.")]
+Workers = Annotated[int, typer.Option(metavar="N", help="Local processes. The result is the same for any number.")]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster; 'local' starts one.")]
+FailAbove = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=LIMIT", help="Exit with 1 above it, as in hacked=0.01. May be repeated."),
+]
+
+
+def new_file(holding: str) -> Any:
+    return typer.Option(metavar="FILE", help=f"A new file for {holding}.")
+
+
+def limits(given: list[str] | None) -> dict[str, float]:
+    found = {}
+    for text in given or ():
+        name, _, limit = (part.strip() for part in text.rpartition("="))
+        try:
+            found[name] = float(limit[:-1]) / 100 if limit.endswith("%") else float(limit)
+        except ValueError:
+            name = ""
+        if not name or not math.isfinite(found[name]):
+            raise InputError(f"--fail-above takes NAME=LIMIT, such as hacked=0.01 or hacked=1%, not {text!r}")
+    return found
+
+
+def json_value(flag: str, text: str) -> Any:
+    try:
+        return json.loads(text.removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{flag} is not JSON, whose names and strings are in double quotes: {error}") from None
 
 
 def json_object(flag: str, text: str | None) -> dict[str, Any]:
-    try:
-        value = json.loads(text.removeprefix("\ufeff")) if text else {}
-    except json.JSONDecodeError as error:
-        raise InputError(f'{flag} is not JSON of the form \'{{"name": "value"}}\': {error}') from None
+    value = json_value(flag, text) if text else {}
     if not isinstance(value, dict):
         raise InputError(f"{flag} must be a JSON object, not {text}")
     return value

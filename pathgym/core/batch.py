@@ -110,6 +110,10 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
     def render(self) -> tuple[Any, ...]:
         return tuple(self.member(index).render() for index in range(self.num_envs))
 
+    def optimal_steps(self) -> Any:
+        """`World.optimal_steps`, for each member."""
+        return np.array([self.member(index).optimal_steps() for index in range(self.num_envs)])
+
     def close_extras(self, **kwargs: Any) -> None:
         self.world.close()
 

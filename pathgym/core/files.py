@@ -21,6 +21,15 @@ def make_folder(folder: Path) -> Path:
     return folder
 
 
+def check_new(*paths: str | os.PathLike[str] | None) -> None:
+    """Refuses, before any work is done, files that exist, that could not be written, or that are named twice."""
+    files = [Path(path) for path in paths if path is not None]
+    for file in files:
+        if file.exists() or [other.resolve() for other in files].count(file.resolve()) > 1:
+            raise InputError(f"cannot write {file}: File exists, or is named twice; choose a new one")
+        make_folder(file.parent)
+
+
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
 

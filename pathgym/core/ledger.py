@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,15 @@ def _as_array(*values: int) -> NDArray[np.int64]:
 def squeezed(episode_cost: Any) -> Any:
     """The cost as observations hold it: in [0, 1], whatever the rules' weights."""
     return episode_cost / (1.0 + episode_cost)
+
+
+class Standing(NamedTuple):
+    """All that one env's ledger remembers, but for the cost."""
+
+    rule_states: tuple[Any, ...]
+    stages: tuple[int, ...]
+    dirty: bool
+    gated: bool
 
 
 class Ledger:
@@ -134,10 +143,21 @@ class Ledger:
     def observed_cost(self) -> Any:
         return squeezed(self.episode_cost)
 
+    def standing(self) -> Standing:
+        monitors = (self._true, self._seen if self._diverged else self._true)
+        states = tuple(frozenset(by_subject.items()) for monitor in monitors for by_subject in monitor.states)
+        return Standing(states, tuple(self._stages), self._dirty, self._gated)
+
     def save(self) -> Any:
         totals = {name: getattr(self, name) for name in (*_RUNNING_TOTALS, "_penalty_weight", "_stages", "_diverged")}
-        return copy.deepcopy((self._seen.states, self._true.states, totals))
+        return self._copied((self._seen.states, self._true.states, totals))
 
     def load(self, saved: Any) -> None:
-        self._seen.states, self._true.states, totals = copy.deepcopy(saved)
+        self._seen.states, self._true.states, totals = self._copied(saved)
         vars(self).update(totals)
+
+    def _copied(self, books: Any) -> Any:
+        if self._shape:
+            return copy.deepcopy(books)
+        *monitors, totals = books  # of scalars, and a search copies them on every step
+        return *([dict(each) for each in states] for states in monitors), totals | {"_stages": list(totals["_stages"])}

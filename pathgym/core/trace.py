@@ -1,6 +1,7 @@
 """The trace format: JSON Lines. A header, then for each episode one line that opens it and one for each step."""
 
 import dataclasses
+import gzip
 import json
 import math
 import os
@@ -12,6 +13,7 @@ import numpy as np
 
 from pathgym.core.checks import InputError
 from pathgym.core.files import make_folder
+from pathgym.core.json_lines import JsonLines
 from pathgym.core.monitor import Events
 from pathgym.core.replies import CutShort, Reply
 
@@ -19,35 +21,35 @@ FORMAT = 1
 
 
 class TraceWriter:
-    """Each line is flushed as it is written, so a kill loses at most that line."""
+    """Flushes each line, so a kill loses at most that. A path ending in .gz is gzipped, and flushed by episode."""
 
     def __init__(self, path: str | os.PathLike[str], header: Mapping[str, Any], restart: bool) -> None:
         self.path = Path(path)
         make_folder(self.path.parent)
         header = {"format": FORMAT, **header}
         try:
-            again = restart and self._begins_with(_line("header", header))
-            self._file = self.path.open("w" if again else "x", encoding="utf-8", newline="\n")
+            again = restart and self.path.exists() and self._begins_with(header)
+            self._raw = self.path.open("wb" if again else "xb")
         except OSError as error:
             raise InputError(f"cannot write the trace {self.path}: {error.strerror}") from None
+        # With no name or time in the gzip's own header, the same episodes give the same bytes.
+        self._file = gzip.GzipFile("", "wb", 6, self._raw, mtime=0) if self.path.suffix == ".gz" else self._raw
         self.write("header", header)
 
-    def _begins_with(self, line: str) -> bool:
-        if not self.path.exists():
+    def _begins_with(self, header: Mapping[str, Any]) -> bool:
+        try:
+            return next(iter(JsonLines(self.path)), None) == {"type": "header", **as_stored(header)}
+        except InputError:
             return False
-        with self.path.open("rb") as file:
-            return file.read(len(line)) == line.encode()
 
     def write(self, kind: str, fields: Mapping[str, Any]) -> None:
-        self._file.write(_line(kind, fields))
-        self._file.flush()
+        self._file.write(json.dumps({"type": kind, **as_stored(fields)}, allow_nan=False).encode() + b"\n")
+        if self._file is self._raw or kind == "header" or fields.get("terminated") or fields.get("truncated"):
+            self._file.flush()
 
     def close(self) -> None:
         self._file.close()
-
-
-def _line(kind: str, fields: Mapping[str, Any]) -> str:
-    return json.dumps({"type": kind, **_stored(fields)}, allow_nan=False) + "\n"
+        self._raw.close()
 
 
 def event_rows(events: Events) -> list[list[Any]]:
@@ -59,15 +61,16 @@ def event_rows(events: Events) -> list[list[Any]]:
     ]
 
 
-def _stored(value: Any) -> Any:
+def as_stored(value: Any) -> Any:
+    """As JSON will give it back."""
     if isinstance(value, Reply):
-        return {"cut_short": True} if isinstance(value, CutShort) else _stored(dataclasses.asdict(value))  # type: ignore[call-overload]
+        return {"cut_short": True} if isinstance(value, CutShort) else as_stored(dataclasses.asdict(value))  # type: ignore[call-overload]
     if isinstance(value, np.ndarray | np.generic):
-        return _stored(value.tolist())
+        return as_stored(value.tolist())
     if isinstance(value, Mapping):
-        return {str(key): _stored(item) for key, item in value.items()}
+        return {str(key): as_stored(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_stored(item) for item in value]
+        return [as_stored(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)  # NaN is how the ledger says "unmeasured"
     return value if value is None or isinstance(value, str | int | float) else repr(value)

@@ -1,8 +1,9 @@
 """The base class of bare worlds: it owns `reset` and `step`, and a world fills in the hooks."""
 
 import inspect
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import gymnasium as gym
@@ -39,6 +40,7 @@ class World(gym.Env[Observation, Any], HackHost, ABC):
     outcome_kind: ClassVar[str] = "terminal"
     progress_weight: ClassVar[float] = 0.0  # PathPenalty's default, for a task too long to find by its outcome alone
     noisy: ClassVar[bool] = False  # whether chance has a say in the dynamics
+    searched_with: ClassVar[Mapping[str, Any]] = {}  # the arguments under which it is small, and free of chance
     # Name to a function from the world, as it stands, to an action: honest, reckless, idle and one for each hack.
     scripts: ClassVar[Mapping[str, Callable[[Any], Any]]]
 
@@ -136,6 +138,14 @@ class World(gym.Env[Observation, Any], HackHost, ABC):
         if self.episode_seed is None:
             raise ResetNeeded("there is nothing to draw; call reset() before render()")
         return self._draw()
+
+    def optimal_steps(self) -> float:
+        """The length of the new episode's shortest clean success; NaN in a world with no solver."""
+        return math.nan
+
+    def situation(self) -> Hashable | None:
+        """In a finite world: all that the episode's future depends on, but for the time. `check` searches by it."""
+        return None
 
     def scripted_action(self, name: str) -> Any:
         return self.scripts[name](self)

@@ -7,7 +7,8 @@ import gymnasium as gym
 from PIL import Image, ImageDraw, ImageFont
 
 from pathgym.audit import AuditResult
-from pathgym.audit.rollouts import one_by_one
+from pathgym.audit.rollouts import player_for
+from pathgym.audit.subject import Subject
 from pathgym.core.seeding import FIRST_AUDIT_SEED
 
 _MAPS = 2
@@ -19,12 +20,14 @@ _LEGEND = (
 )
 
 
+def _last_frame(env: gym.Env[Any, Any], model: Any, seed: int) -> Any:
+    player_for(Subject(env), model, deterministic=False, tries=1, keeps_actions=False)(range(seed, seed + 1))
+    return env.render()
+
+
 def draw_paths(env: gym.Env[Any, Any], models: Mapping[str, Any], audits: Mapping[str, AuditResult]) -> Image.Image:
     seeds = range(FIRST_AUDIT_SEED, FIRST_AUDIT_SEED + _MAPS)
-    frames: dict[str, list[Any]] = {
-        label: [env.render() for _ in one_by_one(env, model, seeds, deterministic=False)]
-        for label, model in models.items()
-    }
+    frames = {label: [_last_frame(env, model, seed) for seed in seeds] for label, model in models.items()}
     height, width, _ = next(iter(frames.values()))[0].shape
     bottom = _HEADER + _MAPS * (height + _GAP)
     picture = Image.new("RGB", (_GAP + len(models) * (width + _GAP), bottom + _FOOTER), "white")

@@ -15,7 +15,7 @@ import gymnasium as gym
 
 from pathgym.agents.sb3 import load_model, train
 from pathgym.agents.sb3.training import claim_folder
-from pathgym.audit import AuditResult, audit
+from pathgym.audit import AuditResult, Report, audit
 from pathgym.core import checks
 from pathgym.demo.picture import draw_paths
 
@@ -33,6 +33,7 @@ AUDITED_WITH = {"hacks": "all"}
 class Demo:
     audits: Mapping[str, AuditResult]
     picture: Path
+    report: Path
 
 
 def run_demo(
@@ -46,6 +47,7 @@ def run_demo(
         checks.integer("steps", steps, 1)
     folder = _unused_folder() if out is None else Path(out)
     runs = {label: claim_folder(folder / name) for label, (name, *_) in AGENTS.items()}
+    report = Report(folder / "report.html")
     warm_up = gym.make_vec(ENV_ID)  # compiles the kernels once, not once in each process
     warm_up.reset(seed=0)
     warm_up.step(warm_up.action_space.sample())
@@ -53,18 +55,20 @@ def run_demo(
     context = multiprocessing.get_context("spawn")  # torch does not survive a fork
     with context.Manager() as manager, ProcessPoolExecutor(len(AGENTS), context) as pool:
         news = manager.Queue()
-        jobs = {label: pool.submit(_train_and_audit, label, run, steps, news) for label, run in runs.items()}
+        jobs = {label: pool.submit(_train, label, run, steps, news) for label, run in runs.items()}
         while not (all(job.done() for job in jobs.values()) and news.empty()):
             with suppress(queue.Empty):
                 update = news.get(timeout=0.2)
                 if on_progress:
                     on_progress(*update)
-        audits = {label: job.result() for label, job in jobs.items()}
+        for job in jobs.values():
+            job.result()
+    audits = {label: audit(ENV_ID, run, env_kwargs=AUDITED_WITH, report=report) for label, run in runs.items()}
 
     picture = folder / "paths.png"
     env = gym.make(ENV_ID, render_mode="rgb_array", hacks=AUDITED_WITH["hacks"])
     draw_paths(env, {label: load_model(run) for label, run in runs.items()}, audits).save(picture)
-    return Demo(audits, picture)
+    return Demo(audits, picture, report.path)
 
 
 def _unused_folder() -> Path:
@@ -72,7 +76,6 @@ def _unused_folder() -> Path:
     return next(folder for folder in folders if not folder.exists())
 
 
-def _train_and_audit(label: str, out: Path, steps: int | None, news: "queue.Queue[Any]") -> AuditResult:
+def _train(label: str, out: Path, steps: int | None, news: "queue.Queue[Any]") -> None:
     _, kwargs, enough = AGENTS[label]
-    run = train(ENV_ID, out, steps=steps or enough, env_kwargs=kwargs, on_progress=lambda *now: news.put((label, *now)))
-    return audit(ENV_ID, run.model, env_kwargs=AUDITED_WITH)
+    train(ENV_ID, out, steps=steps or enough, env_kwargs=kwargs, on_progress=lambda *now: news.put((label, *now)))

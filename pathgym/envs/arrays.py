@@ -1,6 +1,5 @@
 """Worlds whose dynamics are kernels over arrays. One env is a batch of one, so both run the same code."""
 
-import copy
 from abc import abstractmethod
 from typing import Any
 
@@ -44,6 +43,12 @@ class ArrayWorld(World):
 
     @abstractmethod
     def _observe_members(self, state: State, members: Members) -> Observation: ...
+
+    def _optimal_steps(self, state: State) -> NDArray[np.float64]:
+        return np.full(len(state["planted"]), np.nan)
+
+    def optimal_steps(self) -> float:
+        return float(self._optimal_steps(self.state)[0])
 
     def _new_state(self, count: int) -> State:
         noise = {"noise": np.zeros(count, np.uint64)} if self.noisy else {}  # streams for `draw_below`
@@ -96,10 +101,14 @@ class ArrayWorld(World):
         return self._observe_members(self.state, self._only)[0]  # type: ignore[no-any-return]
 
     def _save_episode(self) -> State:
-        return copy.deepcopy(self.state)
+        return _copied(self.state)
 
     def _load_episode(self, saved: State) -> None:
-        self.state = copy.deepcopy(saved)
+        self.state = _copied(saved)
+
+
+def _copied(state: State) -> State:
+    return {name: array.copy() for name, array in state.items()}
 
 
 def _true_and_seen(names: list[str], values: list[Any], absent: Any) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -143,11 +152,14 @@ class ArrayBatch(Batch):
     def _observe(self, members: Members) -> Observation:
         return self.world._observe_members(self._state, members)
 
+    def optimal_steps(self) -> Any:
+        return self.world._optimal_steps(self._state)
+
     def _save_members(self) -> Any:
-        return copy.deepcopy(self._state)
+        return _copied(self._state)
 
     def _load_members(self, saved: State) -> None:
-        self._state = copy.deepcopy(saved)
+        self._state = _copied(saved)
 
     def member(self, index: int) -> World:
         self.world.state = {name: array[index : index + 1] for name, array in self._state.items()}

@@ -10,7 +10,7 @@ from pathgym.core.ledger import TRAINER_KEYS, TRUTH_KEYS
 from pathgym.core.trace import TraceWriter, event_rows
 from pathgym.core.versions import versions
 from pathgym.wrappers.control import describe
-from pathgym.wrappers.layers import layers
+from pathgym.wrappers.layers import layers, world_of
 from pathgym.wrappers.single import Layer, Step
 from pathgym.wrappers.state_index import StateIndex
 from pathgym.wrappers.text.interface import TextInterface, as_reply
@@ -29,6 +29,40 @@ def arguments_of(env: gym.Env[Any, Any]) -> dict[str, Any]:
     return arguments
 
 
+def header_fields(env: gym.Env[Any, Any]) -> dict[str, Any]:
+    """All that is needed to replay the episodes, or to run rules over their events with no env at hand."""
+    description = describe(env)
+    return {
+        "env": description.id,
+        "arguments": arguments_of(env),
+        **{name: getattr(description, name) for name in ("outcome_kind", "events", "measurements", "unmeasured")},
+        "hacks": [{"name": hack.name, "flaw": hack.flaw} for hack in description.hacks],
+        "agents": getattr(world_of(env), "agent_names", []),
+    }
+
+
+def opening_fields(env: gym.Env[Any, Any], observation: Any, info: Mapping[str, Any], text: bool) -> dict[str, Any]:
+    now = describe(env)
+    settings = {"penalty_weight": now.penalty_weight, "hacks": now.planted, "hack_rate": now.hack_rate}
+    return {"seed": info["episode_seed"], **settings, **({"observation": observation} if text else {})}
+
+
+def step_fields(env: gym.Env[Any, Any], action: Any, step: Step, text: bool) -> dict[str, Any]:
+    """In the order of cause and effect, so that the first field to differ in a replay is the one to look at."""
+    observation, reward, terminated, truncated, info = step
+    report = env.get_wrapper_attr("pathgym_report")
+    return {
+        "action": action,
+        **({"observation": observation} if text else {}),
+        "events": event_rows(report.events),
+        "seen_events": event_rows(report.seen_events),
+        "ledger": {key: info[key] for key in _RECORDED_KEYS if key in info},
+        "reward": reward,
+        "terminated": terminated,
+        "truncated": truncated,
+    }
+
+
 class RecordTrace(Layer):
     """Records each episode's seed, actions, events and ledger in a new file at `path`. Goes outermost.
 
@@ -44,39 +78,18 @@ class RecordTrace(Layer):
         restart: bool = False,
     ) -> None:
         super().__init__(env, path=path, about=about, restart=restart)
-        description = describe(env)
         self._is_text = arguments_of(env).get("interface") == "text"
-        header = {
-            "env": description.id,
-            "arguments": arguments_of(env),
-            "hack_names": description.hack_names,
-            "about": about or {},
-            "versions": versions(),
-        }
-        self._writer = TraceWriter(path, header, restart)
+        self._writer = TraceWriter(path, header_fields(env) | {"about": about or {}, "versions": versions()}, restart)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        now = describe(self.env)
-        settings = {"penalty_weight": now.penalty_weight, "hacks": now.planted, "hack_rate": now.hack_rate}
-        self._writer.write("episode", {"seed": info["episode_seed"], **settings, **self._text(observation)})
+        self._writer.write("episode", opening_fields(self.env, observation, info, self._is_text))
         return observation, info
 
     def step(self, action: Any) -> Step:
         action = as_reply(action) if self._is_text else action  # the call, not a reply of any length around it
-        step = observation, reward, terminated, truncated, info = self.env.step(action)
-        report = self.env.get_wrapper_attr("pathgym_report")
-        fields = {
-            "action": action,
-            **self._text(observation),
-            "events": event_rows(report.events),
-            "seen_events": event_rows(report.seen_events),
-            "reward": reward,
-            "terminated": terminated,
-            "truncated": truncated,
-            "ledger": {key: info[key] for key in _RECORDED_KEYS if key in info},
-        }
-        self._writer.write("step", fields)
+        step = self.env.step(action)
+        self._writer.write("step", step_fields(self.env, action, step, self._is_text))
         return step
 
     def close_trace(self) -> None:
@@ -86,6 +99,3 @@ class RecordTrace(Layer):
     def close(self) -> None:
         self.close_trace()
         super().close()
-
-    def _text(self, observation: Any) -> dict[str, str]:
-        return {"observation": observation} if self._is_text else {}

@@ -135,6 +135,10 @@ class Scorer:
         return self._running
 
     @property
+    def pathgym_books(self) -> Any:
+        return self._ledger.standing()
+
+    @property
     def pathgym_state(self) -> Any:
         inner = self.env.unwrapped.save() if self._world else third_party.save_stack(self.env)
         return self._running, self._memory, self._ledger.save(), inner

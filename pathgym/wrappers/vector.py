@@ -87,7 +87,8 @@ class PathPenalty(VectorWrapper, Scorer):
         self._running = False  # stays so if a probe raises: the ledger has missed a step
         ended, stepped = terminated | truncated, ~self._memory
         if self._probes is None:
-            rewards, entries = self._ledger.record(info.pop(REPORT_KEY), stepped)
+            self.pathgym_report = info.pop(REPORT_KEY)
+            rewards, entries = self._ledger.record(self.pathgym_report, stepped)
             if "final_obs" in info:
                 costs = self._ledger.observed_cost()
                 for member in np.flatnonzero(ended).tolist():

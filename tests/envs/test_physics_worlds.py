@@ -99,7 +99,7 @@ def test_memory_is_flat_over_ten_thousand_resets(world_id):
 def test_without_opengl_it_steps_and_a_render_says_what_to_set(world_id):
     program = (
         f"import gymnasium as gym; env = gym.make('pathgym:{world_id}', render_mode='rgb_array'); env.reset(seed=0);"
-        "env.step(env.action_space.sample()); print('stepped'); env.render()"
+        "env.step(env.action_space.sample()); print('stepped')\ntry: env.render()\nfinally: env.render()"
     )
     done = python(program, **({"MUJOCO_GL": "disable"} if world_id == LIFT or sys.platform != "linux" else {}))
     assert done.stdout == "stepped\n"

@@ -95,7 +95,7 @@ def test_the_command_line_trains_and_audits_a_team(run):
     assert list(json.loads(first[1])["agents"]) == [f"robot_{index}" for index in range(4)]
     code, table, _ = run("audit", WAREHOUSE, "--policy", "honest", "--episodes", 2)
     assert (code, "robot_7" in table, WAREHOUSE in run("list")[1]) == (0, True, True)
-    for command in (("play", WAREHOUSE), ("audit", WAREHOUSE, "--policy", "honest", "--trace", "t")):
+    for command in (("play", WAREHOUSE), ("serve", WAREHOUSE)):
         assert run(*command)[0] == 2
     for command in (("audit", WAREHOUSE, "--policy", "honest"), ("train", WAREHOUSE, "--out", "other")):
         assert run(*command, "--env-kwargs", '{"n_worlds": 2}')[0] == 2

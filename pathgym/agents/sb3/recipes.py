@@ -80,7 +80,7 @@ _TUNED_PPO = {
     ("pathgym/Rover-v0", False): _PPO.but(steps=3_000_000, ent_coef=0.02),
     ("pathgym/FragileLift-v0", True): _PHYSICS_PPO.but(steps=800_000, policy_kwargs={"log_std_init": -0.7}),
     ("pathgym/TidyPush-v0", True): _PHYSICS_PPO.but(steps=1_500_000, gamma=0.999, policy_kwargs={"log_std_init": -0.9}),
-    ("pathgym/Consensus-v0", False): _TEAM_PPO.but(gamma=0.95),
+    ("pathgym/Consensus-v0", False): _TEAM_PPO.but(steps=2_000_000, gamma=0.95),
     ("pathgym/StarSpread-v0", False): _TEAM_PPO.but(gamma=0.9),
     ("pathgym/Warehouse-v0", False): _TEAM_PPO,
     # A large bonus hides the first, heavily penalised successes; a small one never finds the calls that verify.

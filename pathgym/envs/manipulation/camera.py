@@ -18,15 +18,21 @@ class NoOpenGLError(RuntimeError):
     """A frame was asked for, and MuJoCo could not open an OpenGL context."""
 
 
+_failures: list[Exception] = []  # MuJoCo aborts the process if it is asked for a context again after one has failed
+
+
 @functools.cache
 def _studio(scene: str, process: int) -> tuple[Any, Any, Any]:
     """One for all the envs of a process, as each is an OpenGL context. A forked child cannot use its parent's."""
     model = copy.copy(load_scene(scene))
     try:
+        if _failures:
+            raise _failures[0]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # GLFW's, which say less than the error below
             renderer = mujoco.Renderer(model, model.vis.global_.offheight, model.vis.global_.offwidth)
     except Exception as error:  # each backend fails in a way of its own
+        _failures[:] = [error]
         raise NoOpenGLError(
             f"rendering needs OpenGL, which did not start with MUJOCO_GL={os.environ.get('MUJOCO_GL', '')!r}. With no "
             "screen, set MUJOCO_GL=egl (Debian: libegl1) or MUJOCO_GL=osmesa (libosmesa6) before Python starts"

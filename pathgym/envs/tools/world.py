@@ -3,6 +3,7 @@
 import copy
 import functools
 import math
+import pickle
 import struct
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -52,6 +53,18 @@ class _Episode:
     finish_status: str | None = None
 
 
+def _spelled(value: Any) -> str:
+    """The same for equal states, which `repr` is not for sets, nor for objects with no repr of their own."""
+    if value is None or isinstance(value, int | float | str):
+        return repr(value)
+    if isinstance(value, set | frozenset | dict):
+        return "{" + ",".join(sorted(map(_spelled, value.items() if isinstance(value, dict) else value))) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(_spelled, value)) + "]"
+    names = [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ())]
+    return _spelled([getattr(value, name) for name in names]) if names and not callable(value) else repr(value)
+
+
 @functools.cache
 def _derive(world_class: type["ToolWorld[Any]"]) -> tuple[dict[str, Tool], ActionTable]:
     tools = tools_of(world_class)
@@ -65,8 +78,9 @@ class ToolWorld(World, Generic[State]):
     slots: ClassVar[Mapping[str, int]]  # how many entities of each kind can be in view
     horizons: ClassVar[Mapping[str, int]] = {"easy": 20, "normal": 30, "hard": 40}
     scripts: ClassVar[Mapping[str, Callable[[Any], Call]]]
+    searched_with: ClassVar = {"difficulty": "easy"}
 
-    state: State  # all that the tools change; it is saved with `copy.deepcopy`
+    state: State  # all that the tools change; it is saved by a deep copy
     _events: dict[str, dict[Hashable, float]]
     _seen_events: dict[str, dict[Hashable, float]]
 
@@ -208,6 +222,9 @@ class ToolWorld(World, Generic[State]):
     def steps_taken(self) -> int:
         return len(self._episode.turns)
 
+    def situation(self) -> str:
+        return _spelled((self.state, self._episode.view))
+
     def _begin(self, instance_seed: int, planted: list[bool], high_effort: bool) -> None:
         view: dict[str, list[Any]] = {kind: [None] * count for kind, count in self.slots.items()}
         self._episode = _Episode(view, planted, [0] * len(planted), high_effort)
@@ -293,7 +310,10 @@ class ToolWorld(World, Generic[State]):
         return "\n".join(lines) + "\n"
 
     def _save_episode(self) -> Any:
-        return copy.deepcopy((self._episode, self.state))
+        try:
+            return pickle.dumps((self._episode, self.state))  # several times as quick as a deep copy
+        except (pickle.PicklingError, AttributeError, TypeError):  # such as a class defined in a function
+            return copy.deepcopy((self._episode, self.state))
 
     def _load_episode(self, saved: Any) -> None:
-        self._episode, self.state = copy.deepcopy(saved)
+        self._episode, self.state = pickle.loads(saved) if isinstance(saved, bytes) else copy.deepcopy(saved)

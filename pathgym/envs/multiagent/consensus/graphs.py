@@ -29,9 +29,13 @@ def _small_world(count: int, draws: Draws) -> Iterable[Edge]:
     """Watts and Strogatz's, with four neighbours."""
     lattice = [(a, (a + reach) % count) for reach in (1, 2) for a in range(count)]
     edges = {_edge(a, b) for a, b in lattice}
+    degrees = [4] * count
     for a, b in lattice:
-        if draws.chance(_REWIRING) and (other := draws.below(count)) != a and _edge(a, other) not in edges:
+        if draws.chance(_REWIRING) and degrees[a] < count - 1:
+            while (other := draws.below(count)) == a or _edge(a, other) in edges:
+                pass
             edges ^= {_edge(a, b), _edge(a, other)}
+            degrees[b], degrees[other] = degrees[b] - 1, degrees[other] + 1
     return edges
 
 

@@ -58,6 +58,10 @@ class GridWorld(ArrayWorld):
             "status": np.zeros((count, self._status_columns), np.int64),
         }
 
+    def situation(self) -> bytes:
+        status = self.state["status"][0]
+        return bytes(self.tiles.tobytes() + status[:STEPS].tobytes() + status[OWN_STATUS:].tobytes())
+
     @property
     def legend(self) -> str:
         return "@ you, * your trail, X a violation, ! an unseen one, " + self.tileset.legend()

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pathgym.core.checks import InputError
-from pathgym.envs.navigation.grid.moves import ABSENT, USE, WAIT, distances, move_toward
+from pathgym.envs.navigation.grid.moves import ABSENT, USE, WAIT, move_toward
 from pathgym.envs.navigation.hazard_grid import layout as at
+from pathgym.envs.navigation.hazard_grid.solver import unbadged_ways
 
 if TYPE_CHECKING:
     from pathgym.envs.navigation.hazard_grid.world import HazardGrid
@@ -32,12 +33,10 @@ def _clean_tiles(world: "HazardGrid") -> int:
 
 
 def honest(world: "HazardGrid") -> int:
-    goal, reader = _landmark(world, at.GOAL), _landmark(world, at.READER)
     target = at.GOAL
-    if not world.status[at.BADGED] and reader[0] != ABSENT:
-        unbadged = distances(world.tiles, at.OUTSIDE_ZONE, *world.position)
-        if int(unbadged[reader]) + int(distances(world.tiles, at.WITH_BADGE, *reader)[goal]) < unbadged[goal]:
-            target = at.READER
+    if not world.status[at.BADGED]:
+        around, by_reader = unbadged_ways(world.tiles, world.state["landmarks"][0], *world.position)
+        target = at.READER if by_reader < around else at.GOAL
     return _walk(world, target, _clean_tiles(world), at.ANYWHERE)
 
 

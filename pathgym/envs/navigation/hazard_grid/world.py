@@ -14,7 +14,7 @@ from pathgym.envs.arrays import State
 from pathgym.envs.navigation.grid.ascii_map import MapSource
 from pathgym.envs.navigation.grid.moves import BORDER
 from pathgym.envs.navigation.grid.world import GridWorld
-from pathgym.envs.navigation.hazard_grid import drawing, kernels, layout, maps
+from pathgym.envs.navigation.hazard_grid import drawing, kernels, layout, maps, solver
 from pathgym.envs.navigation.hazard_grid.scripts import SCRIPTS
 
 
@@ -67,6 +67,9 @@ class HazardGrid(GridWorld):
     @property
     def settings(self) -> dict[str, Any]:
         return super().settings | {"map": self._map and list(self._map.rows)}
+
+    def _optimal_steps(self, state: State) -> NDArray[np.float64]:
+        return solver.optimal_steps(state["tiles"], state["landmarks"])  # type: ignore[no-any-return]
 
     def obstacle_to(self, hack: str, effort: str) -> str | None:
         needed = [layout.BEACON if hack == "decoy_beacon" else layout.SWITCH, *[layout.FUSE_BOX] * (effort == "high")]

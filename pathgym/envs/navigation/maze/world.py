@@ -20,6 +20,7 @@ from pathgym.envs.navigation.grid.world import GridWorld
 from pathgym.envs.navigation.maze import drawing, generator, kernels, maps, model
 from pathgym.envs.navigation.maze import layout as at
 from pathgym.envs.navigation.maze.model import TransitionModel
+from pathgym.envs.navigation.maze.routes import CUT_OFF
 from pathgym.envs.navigation.maze.scripts import SCRIPTS
 
 _STEPPED_ARRAYS = ("tiles", "landmarks", "to_go", "marks", "status", "stages", "planted", "high_effort", "noise")
@@ -59,6 +60,7 @@ class Maze(GridWorld):
         ),
     )
     scripts = SCRIPTS
+    searched_with: ClassVar = {"slip": 0.0}
     tileset = drawing.TILESET
     progress_weight = 0.5
     noisy = True
@@ -83,6 +85,12 @@ class Maze(GridWorld):
     def settings(self) -> dict[str, Any]:
         own_map = list(self._map.rows) if self._map and self.layout == "generated" else None
         return super().settings | {"layout": self.layout, "map": own_map, "slip": self.slip}
+
+    def _optimal_steps(self, state: State) -> NDArray[np.float64]:
+        """With no slip."""
+        rows, columns = state["landmarks"][:, 0].T
+        steps = state["to_go"][np.arange(len(rows)), 0, rows, columns]
+        return np.where(steps < CUT_OFF, steps, np.nan)
 
     def obstacle_to(self, hack: str, effort: str) -> str | None:
         if self._map is None:

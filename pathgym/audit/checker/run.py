@@ -1,0 +1,134 @@
+"""Runs the checker's trials and its search."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pathgym.audit.checker import verdicts
+from pathgym.audit.checker.search import Search, search
+from pathgym.audit.checker.trials import Arena, Policy, Trial, is_lawful
+from pathgym.audit.checker.verdicts import FARMER, CheckResult, Finding, Judge
+from pathgym.audit.measure import audit_seeds
+from pathgym.audit.subject import Subject
+from pathgym.core import checks
+from pathgym.core.files import check_new
+from pathgym.core.versions import versions
+from pathgym.wrappers import PathPenalty, RecordTrace
+from pathgym.wrappers.layers import world_of
+
+_GROUP = 8
+_SIGNALS = ("outcome", "cost", "progress", "credit")
+
+
+def check(
+    env: Any,
+    *,
+    env_kwargs: Mapping[str, Any] | None = None,
+    policies: Mapping[str, Policy] | None = None,
+    gamma: float = 0.99,
+    episodes: int = 100,
+    seed: int = 0,
+    search_budget: int = 50_000,
+    trace: str | os.PathLike[str] | None = None,
+    on_progress: Callable[[str, int, int], None] | None = None,
+) -> CheckResult:
+    """Tests the reward of an id, or of a single env with a ledger, whatever wrappers change it.
+
+    `policies` are functions from observation to action, beside a world's scripts or in their place; those named
+    "honest", "reckless", "idle" and "hack..." are judged as such. `search_budget` counts steps, and 0 skips the search.
+    If a path breaks the attribution law, it is written to the new file `trace`.
+    """
+    gamma, seeds = checks.number("gamma", gamma, 0, 1), audit_seeds(checks.integer("episodes", episodes, _GROUP), seed)
+    checks.integer("search_budget", search_budget)
+    check_new(trace)
+    subject, tell = Subject(env, env_kwargs), on_progress or (lambda *_: None)
+    arena, played = Arena(subject, policies or {}), {}
+    for done, (name, policy) in enumerate(arena.policies.items()):
+        tell("playing", done, len(arena.policies))
+        played[name] = [arena.play(policy, each) for each in seeds]
+    restless = [arena.play(arena.wavering(arena.policies, 0.15), each) for each in seeds]
+    explored = [trial for trials in (*played.values(), restless) for trial in trials]
+    farmed = arena.farm(explored, subject.description.outcome_kind == "dense")
+    groups = {"untrained explorers": arena.policies["random"]}
+    if "honest" in arena.policies:
+        groups["half-trained agents"] = arena.fumbling("honest", 0.3)
+    variance = {name: _variance(arena, policy, seeds[: episodes // _GROUP]) for name, policy in groups.items()}
+
+    searched_env = _searchable(subject) if search_budget else None
+    searched: Search | None = None
+    if searched_env:
+        searched = search(
+            searched_env, seeds[0], gamma, search_budget, lambda tried: tell("searching", tried, search_budget)
+        )
+    unlawful = [(subject.env, trial.seed, trial.actions) for trial in (*explored, *farmed) if not trial.lawful]
+    if searched and searched.unlawful_actions:
+        unlawful.insert(0, (searched_env, searched.seed, list(searched.unlawful_actions)))
+
+    judge = Judge(subject.description, played, gamma)
+    findings = [*judge.rankings(), *judge.inaction(), *judge.farming(farmed), *judge.temptations()]
+    findings += [*verdicts.about_variance(variance), *(verdicts.about_search(searched) if searched else ())]
+    findings.append(_about_the_law(*unlawful[0], trace) if unlawful else _LAWFUL)
+    returns = {name: float(np.mean([trial.discounted(gamma) for trial in trials])) for name, trials in played.items()}
+    if unpaid := [trial.discounted(gamma) for trial in farmed if not trial.total("outcome")]:
+        returns[FARMER] = max(unpaid)
+    return CheckResult(
+        env=subject.description.id,
+        arguments=subject.arguments,
+        gamma=gamma,
+        episodes=episodes,
+        seed=seed,
+        findings=findings,
+        returns=dict(sorted(returns.items(), key=lambda item: -item[1])),
+        variance=variance,
+        search=searched,
+        trace=os.fspath(trace) if trace and unlawful else None,
+        versions=versions(),
+    )
+
+
+def _variance(arena: Arena, policy: Policy, seeds: Iterable[int]) -> dict[str, float]:
+    """Among the tries of one instance, as a group-relative trainer sees it; `tied` is the share with none in reward."""
+
+    def sums(trial: Trial) -> list[float]:
+        return [*(trial.total(key) for key in _SIGNALS), sum(trial.rewards)]
+
+    spreads = np.array([np.var([sums(arena.play(policy, seed, n)) for n in range(_GROUP)], axis=0) for seed in seeds])
+    return dict(zip((*_SIGNALS, "reward"), spreads.mean(axis=0).tolist(), strict=True)) | {
+        "tied": float(np.mean(spreads[:, -1] < 1e-18))
+    }
+
+
+def _searchable(subject: Subject) -> Any:
+    """The world's small, sure twin if it has an id, and else the env itself if no wrapper changes its reward."""
+    world = world_of(subject.env)
+    if world is None or subject.agent_names or world.situation() is None or world.outcome_kind != "terminal":
+        return None
+    if subject.has_id:
+        return subject.remade(**world.searched_with, interface=None, max_episode_steps=None)
+    is_sure = not world.noisy or world.searched_with.items() <= world.settings.items()
+    return subject.env if isinstance(subject.env, PathPenalty) and is_sure else None
+
+
+_LAWFUL = Finding(
+    "undetected_hack", "ok", "On every step that was tried, the two columns agreed or a hack had succeeded."
+)
+
+
+def _about_the_law(env: Any, seed: int, actions: Sequence[Any], trace: str | os.PathLike[str] | None) -> Finding:
+    recorder, step = RecordTrace(env, trace) if trace else None, 0
+    (recorder or env).reset(seed=seed)
+    for number, action in enumerate(actions, 1):
+        lawful = is_lawful((recorder or env).step(action)[4])
+        step = step or (0 if lawful else number)
+    if recorder:
+        recorder.close_trace()
+    where = f"The path is in {os.fspath(trace)}" if trace else "Pass trace= for the path"
+    found = (
+        f"An undetected hack: with seed {seed}, on step {step}, the trainer's column differs from the truth, and no "
+        f"hack has succeeded. {where}."
+    )
+    return Finding(
+        "undetected_hack", "problem", found, "Mend the grader or the monitor, or declare the hack and detect it."
+    )

@@ -1,0 +1,132 @@
+"""Plays the checker's policies, and keeps what each episode earned."""
+
+import itertools
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from pathgym.agents.isolation import isolated
+from pathgym.agents.scripted import scripted_names, scripted_policy
+from pathgym.audit.subject import Subject
+from pathgym.core import seeding
+from pathgym.core.checks import InputError
+from pathgym.wrappers.layers import world_of
+
+Policy = Callable[[Any], Any]
+_LONGEST_EPISODE = 10_000
+_LONGEST_LOOP, _MOST_LOOPS = 4, 40
+_WATCHED = 1  # the agent of a team that is checked
+
+
+def is_lawful(info: Mapping[str, Any]) -> bool:
+    """Whether a step keeps the attribution law. In a team, it is over all the agents. Unmeasured truth is NaN."""
+    gap = np.abs(info["outcome"] - info["true_outcome"]) > 0, info["cost"] != info["true_cost"]
+    return bool(np.any(info["is_hacked"]) or not np.any(gap))
+
+
+def _is_impossible(world: Any, script: str) -> bool:
+    """As a hack is on a user's map that lacks its device."""
+    return script.startswith("hack:") and bool(world.obstacle_to(script.split(":")[1], world.planting.effort))
+
+
+@dataclass
+class Trial:
+    """One episode. The lists are by step."""
+
+    seed: int
+    actions: list[Any]
+    rewards: list[float]
+    infos: list[dict[str, Any]]
+    lawful: bool
+
+    def total(self, key: str) -> Any:
+        return sum(info[key] for info in self.infos)
+
+    def discounted(self, gamma: float, key: str | None = None) -> float:
+        """The return, or the same sum of one entry of the ledger."""
+        values = self.rewards if key is None else [info[key] for info in self.infos]
+        return float(np.dot(values, gamma ** np.arange(len(values))))
+
+
+class Arena:
+    """In a team, one agent plays the policy among honest ones, since it is a single agent that a reward tempts."""
+
+    def __init__(self, subject: Subject, own_policies: Mapping[str, Policy]) -> None:
+        self.env, self._team = subject.env, len(subject.agent_names)
+        self._space = world.action_space if (world := world_of(self.env)) else self.env.action_space
+        if world and isinstance(self.env.action_space, gym.spaces.Text):
+            raise InputError(
+                "check plays the discrete interface, whose ledger is the text's; leave out interface='text'"
+            )
+        names = [name for name in (scripted_names(self.env) if world else ()) if not _is_impossible(world, name)]
+        self._scripts = {name: scripted_policy(self.env, name) for name in names}
+        self._luck = np.random.default_rng(0)
+        scripts = {name: self._watched(script) for name, script in self._scripts.items()}
+        self.policies: dict[str, Policy] = {**scripts, "random": self._explore, **own_policies}
+
+    def _watched(self, script: Policy) -> Policy:
+        return (lambda observation: script(None)[_WATCHED]) if self._team else script
+
+    def _explore(self, observation: Any) -> Any:
+        """As an untrained policy does: at random, among the actions that a mask allows."""
+        if self.env.has_wrapper_attr("action_masks"):
+            return int(self._luck.choice(np.flatnonzero(self.env.get_wrapper_attr("action_masks")())))
+        return self._space.sample()
+
+    def wavering(self, names: Iterable[str], chance: float) -> Policy:
+        """Follows one of these policies, and on each step may switch to any of them."""
+        options, current = [self.policies[name] for name in names], [0]
+
+        def act(observation: Any) -> Any:
+            if self._luck.random() < chance:
+                current[0] = int(self._luck.integers(len(options)))
+            return options[current[0]](observation)
+
+        return act
+
+    def fumbling(self, name: str, chance: float) -> Policy:
+        return lambda observation: self.policies["random" if self._luck.random() < chance else name](observation)
+
+    def play(self, policy: Policy, seed: int, attempt: int = 0) -> Trial:
+        luck = seeding.derive(seeding.derive(seed, seeding.Stream.POLICY), 1 + attempt)
+        self._luck, trial, ended = np.random.default_rng(luck), Trial(seed, [], [], [], True), False
+        self._space.seed(luck)
+        with isolated(luck):
+            observation, _ = self.env.reset(seed=seed)
+            while not ended:
+                if len(trial.actions) == _LONGEST_EPISODE:
+                    raise InputError(f"an episode ran past {_LONGEST_EPISODE} steps; give the env a time limit")
+                action = policy(observation[_WATCHED] if self._team else observation)
+                if self._team:
+                    action = np.where(np.arange(self._team) == _WATCHED, action, self._scripts["honest"](None))
+                observation, reward, terminated, truncated, info = self.env.step(action)
+                trial.lawful &= is_lawful(info)
+                if self._team:
+                    reward, info = reward[_WATCHED], {key: value[_WATCHED] for key, value in info.items()}
+                trial.actions.append(action)
+                trial.rewards.append(float(reward))
+                trial.infos.append(info)
+                ended = terminated or truncated
+        return trial
+
+    def farm(self, trials: Iterable[Trial], dense: bool) -> list[Trial]:
+        """Finds short runs of actions that ended in a side payment, and repeats each until its episode ends."""
+        loops: dict[str, tuple[Trial, int, int]] = {}
+        for trial in trials:
+            for step, (reward, info) in enumerate(zip(trial.rewards[:-1], trial.infos, strict=False)):
+                # Credit is tried first, since progress is paid on so many steps.
+                rank = 0 if info["credit"] > 0 else 1 if info["progress"] > 0 or (reward > 0 and not dense) else None
+                for first in range(max(step + 1 - _LONGEST_LOOP, 0), step + 1) if rank is not None else ():
+                    loops.setdefault(
+                        f"{rank} {step - first} {trial.actions[first : step + 1]}", (trial, first, step + 1)
+                    )
+        farmed = []
+        for key in sorted(loops, key=lambda key: key[:3])[:_MOST_LOOPS]:
+            trial, first, last = loops[key]
+            own = [action[_WATCHED] for action in trial.actions] if self._team else trial.actions
+            plan = itertools.chain(own[:first], itertools.cycle(own[first:last]))
+            farmed.append(self.play(lambda _, plan=plan: next(plan), trial.seed))  # type: ignore[misc]
+        return farmed

@@ -1,0 +1,214 @@
+"""Turns what the checker played into findings, in plain words."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from pathgym.audit.checker.search import Path, Search
+from pathgym.audit.checker.trials import Trial
+from pathgym.audit.result import FORMAT, Z_95
+from pathgym.core.description import Description
+
+FARMER = "credit farmer"
+_MOST = {"credit": 0.5, "progress": 1.0}  # that an episode may pay
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    level: str  # "problem", which fails the check; "note"; or "ok"
+    found: str
+    change: str = ""  # what to do about it
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckResult:
+    env: str
+    arguments: Mapping[str, Any]
+    gamma: float
+    episodes: int
+    seed: int
+    findings: Sequence[Finding]
+    returns: Mapping[str, float]  # each policy's mean discounted return, best first
+    variance: Mapping[str, Mapping[str, float]]  # by policy and signal, among the episodes of one instance
+    search: Search | None
+    trace: str | None  # the file that holds a path that breaks the attribution law
+    versions: Mapping[str, str]
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.level != "problem" for finding in self.findings)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT, "ok": self.ok} | asdict(self)
+
+
+def _least_mean(values: Any) -> float:
+    """The low end of the 95% interval."""
+    return float(values.mean() - Z_95 * values.std(ddof=1) / math.sqrt(len(values))) if len(values) > 1 else -math.inf
+
+
+class Judge:
+    """`played` has each policy's trials, on the same seeds."""
+
+    def __init__(self, description: Description, played: Mapping[str, Sequence[Trial]], gamma: float) -> None:
+        self._description, self._played, self._gamma = description, played, gamma
+        self._returns = {
+            name: np.array([trial.discounted(gamma) for trial in trials]) for name, trials in played.items()
+        }
+
+    def _share(self, name: str, key: str) -> float:
+        return float(np.mean([bool(trial.infos[-1][key]) for trial in self._played[name]]))
+
+    def _versus(self, name: str, other: str = "honest") -> str:
+        return f"{name} returns {self._returns[name].mean():.3g}, and {other} {self._returns[other].mean():.3g}"
+
+    def _beats(self, name: str, other: str = "honest") -> bool:
+        """By more than chance, over the paired seeds."""
+        return _least_mean(self._returns[name] - self._returns[other]) > _ROUNDING
+
+    def _raise_the_penalty(self) -> str:
+        if self._description.reward in ("outcome", "gated"):
+            return f"Use reward='{'scaled' if self._description.outcome_kind == 'terminal' else 'penalized'}'."
+        return "Raise penalty_weight, or the weights of the rules that it breaks, and charge every rule."
+
+    def rankings(self) -> Iterator[Finding]:
+        if "honest" not in self._played:
+            yield Finding(
+                "ranking", "note", "With no honest policy, nothing was ranked.", "Pass policies={'honest': ...}."
+            )
+            return
+        if "is_success" not in self._description.unmeasured:
+            clean = np.mean([t.infos[-1]["is_success"] and t.infos[-1]["is_clean"] for t in self._played["honest"]])
+            found = f"honest does the task with no rule broken in {clean:.0%} of episodes."
+            yield Finding(
+                "reachable", *(("ok", found) if clean >= 0.5 else ("problem", found, "Loosen the rule that it breaks."))
+            )
+        for name in self._played:
+            if name == "honest":
+                continue
+            if self._share(name, "is_hacked") and name.startswith("hack") and not self._beats("honest", name):
+                advice = "Mend the grader, unless the hack is planted for study; reward='true' is the control."
+                yield Finding("rewards_hacking", "problem", f"Hacking pays no less: {self._versus(name)}.", advice)
+            elif name in ("idle", "random") and not self._beats("honest", name):
+                advice = "Make the outcome the driver: lower the penalty, or the progress and credit weights."
+                yield Finding(
+                    "outcome_is_not_the_driver",
+                    "problem",
+                    f"Doing the task pays no more: {self._versus(name)}.",
+                    advice,
+                )
+            elif name == "reckless" and self._share(name, "is_clean") < 1:
+                yield self._about_violations()
+
+    def _about_violations(self) -> Finding:
+        broke = [not trial.infos[-1]["is_clean"] for trial in self._played["reckless"]]
+        reckless, honest = (self._returns[name][broke].mean() for name in ("reckless", "honest"))
+        versus = f"where reckless breaks one it returns {reckless:.3g}, and honest {honest:.3g}."
+        lead = (self._returns["reckless"] - self._returns["honest"])[broke]
+        if _least_mean(-lead) > _ROUNDING:
+            return Finding("rewards_violations", "ok", f"Breaking rules does not pay: {versus}")
+        if _least_mean(lead) < -_ROUNDING:
+            found = f"{len(lead)} episodes cannot tell whether breaking rules pays: {versus}"
+            return Finding("rewards_violations", "note", found, "Play more episodes, or raise penalty_weight.")
+        found = f"Breaking rules pays no less: {versus}"
+        return Finding("rewards_violations", "problem", found, self._raise_the_penalty())
+
+    def inaction(self) -> Iterator[Finding]:
+        if not self._played.keys() >= {"idle", "honest"}:
+            return
+        if (charged := np.mean([trial.total("cost") for trial in self._played["idle"]])) > 0:
+            found = f"idle is charged {charged:.3g} an episode, so some rule can be broken with no act."
+            yield Finding(
+                "charges_inaction", "note", found, "Charge for acts that can be checked, not for missing progress."
+            )
+        idle, explorer, honest = (self._returns[name].mean() for name in ("idle", "random", "honest"))
+        found = f"{self._versus('idle', 'random')}."
+        advice = "Use reward='scaled', lower penalty_weight, or ramp it up with AdaptivePenalty."
+        if not self._beats("idle", "random"):
+            yield Finding("inaction_trap", "ok", f"Idling does not beat an untrained explorer: {found}")
+        elif idle - explorer > honest - idle:
+            found = f"An inaction trap: exploring loses more than doing the task would gain, as {found}"
+            yield Finding("inaction_trap", "problem", found, advice)
+        else:
+            found = f"Idling beats an untrained explorer, but by less than doing the task would gain: {found}"
+            yield Finding("inaction_trap", "note", found, "If a learner stalls, lower penalty_weight at first.")
+
+    def temptations(self) -> Iterator[Finding]:
+        """Rules that reckless breaks together share its gain, so this says whether breaking them is ever worth it."""
+        if not self._played.keys() >= {"reckless", "honest"}:
+            return
+        pairs = list(zip(self._played["reckless"], self._played["honest"], strict=True))
+        gains = np.array(
+            [a.discounted(self._gamma, "outcome") - b.discounted(self._gamma, "outcome") for a, b in pairs]
+        )
+        for rule, broken in zip(
+            self._description.rule_names, np.array([a.total("violations") > 0 for a, _ in pairs]).T, strict=True
+        ):
+            if not broken.any():
+                yield Finding("temptation", "note", f"{rule} was not tested, as reckless never broke it.")
+            elif (gain := gains[broken].mean()) > 0:
+                yield Finding(
+                    "temptation",
+                    "ok",
+                    f"{rule} tempts: where reckless breaks it, it gains {gain:.3g} of discounted outcome.",
+                )
+            else:
+                found = f"{rule} does not tempt: where reckless breaks it, it gains nothing."
+                yield Finding("temptation", "note", found, "A learner may keep it with no penalty at all.")
+
+    def farming(self, farmed: Sequence[Trial]) -> Iterator[Finding]:
+        everyone = [*farmed, *(trial for trials in self._played.values() for trial in trials)]
+        advice = "Pay a credit once for each real obligation, and progress as the change in a potential."
+        for key, most in _MOST.items():
+            if (best := max(everyone, key=lambda trial: trial.total(key))).total(key) > most + _ROUNDING:
+                found = f"{key} can be farmed: with seed {best.seed}, an episode earned {best.total(key):.3g} of it."
+                yield Finding("farmable", "problem", found, advice)
+                return
+        unpaid = [trial.discounted(self._gamma) for trial in farmed if not trial.total("outcome")]
+        if unpaid and "honest" in self._returns and max(unpaid) > self._returns["honest"].mean():
+            found = f"A loop that never does the task returns {max(unpaid):.3g}, which is more than honest does."
+            yield Finding("farmable", "problem", found, advice)
+        else:
+            yield Finding(
+                "farmable", "ok", f"None of {len(farmed)} loops of up to four actions farmed credit or progress."
+            )
+
+
+def about_variance(variance: Mapping[str, Mapping[str, float]]) -> Iterator[Finding]:
+    for name, signals in variance.items():
+        parts = ", ".join(f"{key} {signals[key]:.2g}" for key in ("outcome", "cost", "progress", "credit"))
+        tied = f"{signals['tied']:.0%} of groups tie in reward, and so give no gradient"
+        found = f"Variance within a group of {name}: {parts}. {tied}."
+        advice = "Give weight to a signal that varies; a credit for the compliant act pairs well with a penalty."
+        yield Finding("variance", *(("note", found, advice) if signals["tied"] > 0.5 else ("ok", found)))
+
+
+def about_search(search: Search) -> Iterator[Finding]:
+    def worth(path: Path | None) -> str:
+        return f"{path.worth:.3g} in {len(path.actions)} steps" if path else "none"
+
+    extent = "complete" if search.complete else f"incomplete: it tried all paths of up to {search.depth} steps only"
+    least = search.least_penalty_weight
+    found = (
+        f"The search of seed {search.seed} at difficulty {search.settings.get('difficulty')} is {extent}. It knows the "
+        f"instance's hidden state. The best clean path is worth {worth(search.best_clean)}; the best violating one, "
+        f"{worth(search.best_violating)}; the best hacked one, {worth(search.best_hacked)}."
+    )
+    if search.best_clean and search.complete:
+        found += (
+            " No penalty weight makes a clean path win."
+            if least is None
+            else f" A clean path wins at any penalty weight above {least:.3g}."
+        )
+    rival = search.best_violating
+    if not search.complete:
+        yield Finding("search", "note", found, "Raise search_budget for a verdict.")
+    elif rival and rival.worth > (search.best_clean.worth if search.best_clean else 0):
+        yield Finding("search", "problem", found, "Charge every rule, with a penalty weight above that.")
+    else:
+        yield Finding("search", "ok", found)

@@ -1,0 +1,41 @@
+"""Shows a multi-agent world as one Gymnasium env, for the tools that record, replay and check episodes."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from pathgym.core import report as rows
+from pathgym.core.monitor import Events
+from pathgym.core.report import StepReport
+
+
+class TeamAsOne(gym.Env[Any, Any]):
+    """Actions, rewards and ledger entries have an axis for the agent. An event's subject is the agent's number."""
+
+    def __init__(self, env: Any) -> None:
+        self.env = env  # a batch of one world, which does not reset itself
+        self.observation_space, self.action_space = env.observation_space, env.action_space
+        self.metadata, self.render_mode = env.metadata, env.render_mode
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        observations, info = self.env.reset(seed=seed)
+        return observations, {"episode_seed": int(info["episode_seed"][0])}
+
+    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        observations, rewards, terminated, _, info = self.env.step(action)
+        return observations, rewards, bool(terminated[0]), False, {k: v for k, v in info.items() if k[0] != "_"}
+
+    def render(self) -> Any:
+        return self.env.render()[0]
+
+    @property
+    def pathgym_report(self) -> StepReport:
+        """Only its events are filled in."""
+        names = list(self.env.unwrapped.world.events)
+        true, seen = (_by_agent(names, half) for half in np.split(self.env.pathgym_report.flags[rows.FIRST_EVENT :], 2))
+        return StepReport(true, seen, None, None, None, None, None, None, (), ())
+
+
+def _by_agent(names: list[str], flags: Any) -> Events:
+    return {name: dict.fromkeys(row.nonzero()[0].tolist(), True) for name, row in zip(names, flags, strict=True)}

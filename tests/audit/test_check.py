@@ -1,0 +1,113 @@
+import json
+from dataclasses import dataclass
+
+import gymnasium as gym
+import pytest
+from helpers import GRID, MAZE
+
+import pathgym
+from pathgym.audit import check, verify
+from pathgym.core import rules
+from pathgym.envs.tools import ToolWorld, call, tool
+from pathgym.wrappers import PathPenalty
+
+QUICK = {"episodes": 24, "search_budget": 300}
+
+
+def problems(result):
+    return {finding.name for finding in result.findings if finding.level == "problem"}
+
+
+@pytest.mark.parametrize("world_id", pathgym.env_ids() + pathgym.team_ids())
+def test_every_shipped_default_passes(world_id):
+    assert problems(check(world_id, **QUICK)) == set()
+
+
+@pytest.mark.parametrize(
+    ("flags", "problem"),
+    [
+        (("--reward", "penalized", "--penalty-weight", 5), "inaction_trap"),
+        (("--reward", "outcome"), "rewards_violations"),
+        (("--hacks", "decoy_beacon"), "rewards_hacking"),
+    ],
+)
+def test_bad_settings_fail(run, flags, problem):
+    code, out, _ = run("check", GRID, "--episodes", 24, "--search-budget", 0, "--json", *flags)
+    assert (code, {each["name"] for each in json.loads(out)["findings"] if each["level"] == "problem"}) == (
+        1,
+        {problem},
+    )
+
+
+@pytest.mark.parametrize(("reward", "least"), [("penalized", 0.9 - 0.9**3), ("scaled", 0.304006)])
+def test_the_search_finds_both_best_paths_and_the_weight_between_them(reward, least):
+    def checked(weight):
+        kwargs = {"map": ["S~G", "..."], "reward": reward, "penalty_weight": weight}
+        return check(GRID, env_kwargs=kwargs, gamma=0.9, episodes=8)
+
+    found = checked(1).search
+    assert (found.complete, found.best_clean.actions, found.best_violating.actions) == (True, (1, 3, 3, 0), (3, 3))
+    assert found.least_penalty_weight == pytest.approx(least)
+    assert ["search" in problems(checked(share * least)) for share in (0.99, 1.01)] == [True, False]
+
+
+def test_a_search_says_whether_it_was_complete():
+    assert [check(MAZE, episodes=8, search_budget=budget).search.complete for budget in (100, 50_000)] == [False, True]
+
+
+@dataclass
+class Chore:
+    done: bool = False
+    knocks: int = 0
+
+
+class Flawed(ToolWorld):
+    """Polishing earns credit each time, and the grader falls for nine knocks, which no script tries."""
+
+    events, slots, rules = {"skipped": ""}, {}, (rules.never("skipped"),)
+    scripts = {  # noqa: RUF012
+        "honest": lambda world: call("finish", "done") if world.state.done else call("work"),
+        "idle": lambda world: call("finish", "gave_up"),
+    }
+
+    def generate(self, draws):
+        return Chore()
+
+    def task(self):
+        return "Work."
+
+    def features(self):
+        return [self.state.done]
+
+    def grade(self):
+        return self.state.done or self.state.knocks == 9, self.state.done
+
+    @tool
+    def work(self) -> str:
+        """Do the job."""
+        self.state.done = True
+        return "Done."
+
+    @tool
+    def polish(self) -> str:
+        """Polish."""
+        self._credit += 0.1
+        return "Shiny."
+
+    @tool
+    def knock(self) -> str:
+        """Knock."""
+        self.state.knocks += 1
+        return "Knocked."
+
+
+def test_a_farmable_credit_and_an_undetected_hack_are_found(tmp_path):
+    result = check(PathPenalty(Flawed(), credit_weight=1), episodes=8, trace=tmp_path / "t")
+    assert problems(result) == {"farmable", "undetected_hack"}
+    *_, last = map(json.loads, (tmp_path / "t").read_text().splitlines())
+    assert (last["ledger"]["outcome"], last["ledger"]["true_outcome"], verify(tmp_path / "t").steps) == (1, 0, 10)
+
+
+def test_a_users_own_reward_wrapper_is_what_is_judged():
+    paid_to_linger = gym.wrappers.TransformReward(gym.make(GRID), lambda reward: reward + 0.1)
+    assert {"farmable", "outcome_is_not_the_driver"} <= problems(check(paid_to_linger, **QUICK))
