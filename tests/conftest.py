@@ -10,6 +10,7 @@ from pathgym.cli import main
 
 # Before torch loads: two test workers on two cores would otherwise spin against each other.
 os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 # Before MuJoCo loads.
 if sys.platform == "linux":
     os.environ.setdefault("MUJOCO_GL", "egl")
