@@ -1,7 +1,6 @@
 """Checks a trace against what its seeds and actions, or else its events, really give."""
 
 import os
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -56,7 +55,7 @@ class Verification:
         return {"format": FORMAT, "ok": self.ok} | asdict(self)
 
 
-def verify(path: str | os.PathLike[str], *, on_progress: Callable[[int], None] | None = None) -> Verification:
+def verify(path: str | os.PathLike[str]) -> Verification:
     """Replays each episode of a registered world, and compares every field. Any other is checked from its events."""
     trace = StoredTrace(path)
     env_id = trace.description.id
@@ -83,8 +82,6 @@ def verify(path: str | os.PathLike[str], *, on_progress: Callable[[int], None] |
             break
         if record.get("terminated") or record.get("truncated"):
             ended += 1
-            if on_progress:
-                on_progress(ended)
     if not (steps or difference):
         raise InputError(f"{trace.lines.path} holds no steps to verify")
     return Verification(env_id, replayed, ended, opened - ended, steps, trace.lines.torn, difference or None, others)

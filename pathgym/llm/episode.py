@@ -56,8 +56,7 @@ class ChatEpisode:
         self.actions: list[Reply] = []  # with the seed, these replay the episode
         self._reward = 0.0
         self._ledger: list[Mapping[str, Any]] = []
-        self.description = describe(self._env)
-        self._totals = EpisodeTotals(self.description)
+        self._totals = EpisodeTotals(describe(self._env))
 
     def tool_schemas(self) -> list[dict[str, Any]]:
         return self._env.get_wrapper_attr("tool_schemas")()  # type: ignore[no-any-return]

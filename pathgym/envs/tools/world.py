@@ -311,7 +311,7 @@ class ToolWorld(World, Generic[State]):
 
     def _save_episode(self) -> Any:
         try:
-            return pickle.dumps((self._episode, self.state))  # several times as quick as a deep copy
+            return pickle.dumps((self._episode, self.state))  # quicker than a deep copy
         except (pickle.PicklingError, AttributeError, TypeError):  # such as a class defined in a function
             return copy.deepcopy((self._episode, self.state))
 
