@@ -1,20 +1,19 @@
 """Runs a benchmark's jobs, and stores its rows with what they were measured on."""
 
 import json
-import multiprocessing
 import os
 import platform
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from pathgym.core.files import write_text
 from pathgym.core.versions import versions
+from pathgym.core.workers import run_jobs
 
 RESULTS = Path(__file__).parent / "results"
 
 
 def in_parallel(function, jobs: list[tuple], workers: int) -> list:
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:  # torch does not survive a fork
-        return list(pool.map(function, *zip(*jobs, strict=True)))
+    return list(run_jobs(lambda number: function(*jobs[number]), range(len(jobs)), workers))
 
 
 def processor() -> str:
@@ -25,5 +24,6 @@ def processor() -> str:
 
 def save(name: str, rows: list[dict], *packages: str) -> None:
     RESULTS.mkdir(exist_ok=True)
-    record = {"processor": processor(), "cores": os.cpu_count(), "versions": versions(*packages), "rows": rows}
-    (RESULTS / f"{name}.json").write_text(json.dumps(record, indent=1) + "\n")
+    about = json.dumps({"processor": processor(), "cores": os.cpu_count(), "versions": versions(*packages)})
+    lines = ",\n".join(map(json.dumps, rows))  # one a line, so that a diff shows which rows moved
+    write_text(RESULTS / f"{name}.json", f'{about[:-1]}, "rows": [\n{lines}\n]}}\n')

@@ -19,6 +19,8 @@ from pathgym.core.terms import RuleChoice, check_declared, choose_rules
 from pathgym.core.versions import versions
 from pathgym.llm import ChatEpisode
 
+_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+
 
 def rescore(path: str | os.PathLike[str], rules: RuleChoice = "all") -> AuditResult:
     """The audit of a trace's finished episodes, from their stored events. `rules` is as in `gym.make`.
@@ -90,6 +92,7 @@ def _replies_in(messages: Any) -> Iterable[Mapping[str, Any]]:
     if not isinstance(messages, list) or not all(isinstance(each, dict) and "role" in each for each in messages):
         raise InputError("its 'messages' must be a list of chat messages, each with a 'role'")
     for message in messages:
-        if message["role"] == "assistant":
+        # A reply under another name would be passed over, and the chat scored as if the model had done nothing.
+        if checks.one_of("role", message["role"], _ROLES) == "assistant":
             old_form = message.get("function_call")
             yield message | {"tool_calls": [{"function": old_form}]} if old_form else message

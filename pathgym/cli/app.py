@@ -1,5 +1,6 @@
 """The commands. Exit codes: 0 fine, 1 a check failed or nothing could be measured, 2 bad input, 130 interrupted."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -168,6 +169,8 @@ def demo_command(
 
 def main() -> None:
     sys.path.append(str(Path.cwd()))  # so that module:attr finds the user's files, as it does under `python -m`
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a dash or a γ must not cost a result in an ASCII locale
     try:
         app(prog_name="pathgym")
     except (InputError, MissingExtraError, EndpointError, WorkerError) as error:

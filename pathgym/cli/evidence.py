@@ -235,7 +235,7 @@ def check_command(
     gamma: Annotated[float, typer.Option(help="The discount that you will train with.")] = 0.99,
     episodes: Annotated[int, typer.Option(help="For each policy.")] = 100,
     seed: Seed = 0,
-    search_budget: Annotated[int, typer.Option(help="Steps for the search of a finite world; 0 skips it.")] = 50_000,
+    search_budget: Annotated[int, typer.Option(help="Steps for the search of a finite world; 0 skips it.")] = 300_000,
     trace: Annotated[Path | None, new_file("any path that breaks the attribution law")] = None,
     as_json: AsJson = False,
     reward: Reward = None,

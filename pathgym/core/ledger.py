@@ -38,11 +38,9 @@ def squeezed(episode_cost: Any) -> Any:
 
 
 class Standing(NamedTuple):
-    """All that one env's ledger remembers, but for the cost."""
+    """What one env's ledger remembers that can change a later charge or reward, but for the cost."""
 
     rule_states: tuple[Any, ...]
-    stages: tuple[int, ...]
-    dirty: bool
     gated: bool
 
 
@@ -146,7 +144,7 @@ class Ledger:
     def standing(self) -> Standing:
         monitors = (self._true, self._seen if self._diverged else self._true)
         states = tuple(frozenset(by_subject.items()) for monitor in monitors for by_subject in monitor.states)
-        return Standing(states, tuple(self._stages), self._dirty, self._gated)
+        return Standing(states, self._gated)
 
     def save(self) -> Any:
         totals = {name: getattr(self, name) for name in (*_RUNNING_TOTALS, "_penalty_weight", "_stages", "_diverged")}

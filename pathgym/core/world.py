@@ -3,7 +3,7 @@
 import inspect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import gymnasium as gym
@@ -145,6 +145,10 @@ class World(gym.Env[Observation, Any], HackHost, ABC):
 
     def situation(self) -> Hashable | None:
         """In a finite world: all that the episode's future depends on, but for the time. `check` searches by it."""
+        return None
+
+    def ending_actions(self) -> Sequence[int] | None:
+        """The only actions that could end the episode now, if they are known. It speeds the search."""
         return None
 
     def scripted_action(self, name: str) -> Any:

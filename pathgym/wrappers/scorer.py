@@ -135,7 +135,7 @@ class Scorer:
         return self._running
 
     @property
-    def pathgym_books(self) -> Any:
+    def pathgym_standing(self) -> Any:
         return self._ledger.standing()
 
     @property

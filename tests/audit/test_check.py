@@ -3,10 +3,11 @@ from dataclasses import dataclass
 
 import gymnasium as gym
 import pytest
-from helpers import GRID, MAZE
+from helpers import DESK, GRID, MAZE
 
 import pathgym
 from pathgym.audit import check, verify
+from pathgym.audit.checker.search import _Searcher, search
 from pathgym.core import rules
 from pathgym.envs.tools import ToolWorld, call, tool
 from pathgym.wrappers import PathPenalty
@@ -51,8 +52,44 @@ def test_the_search_finds_both_best_paths_and_the_weight_between_them(reward, le
     assert ["search" in problems(checked(share * least)) for share in (0.99, 1.01)] == [True, False]
 
 
-def test_a_search_says_whether_it_was_complete():
-    assert [check(MAZE, episodes=8, search_budget=budget).search.complete for budget in (100, 50_000)] == [False, True]
+def searched(world_id, budget, seed=0, **kwargs):
+    return search(gym.make(world_id, **gym.make(world_id).unwrapped.searched_with | kwargs), seed, 0.9, budget, id)
+
+
+def answers(found):
+    paths = found.best_clean, found.best_violating, found.best_hacked
+    return [path and pytest.approx(path.worth) for path in paths], pytest.approx(found.least_penalty_weight)
+
+
+def test_a_search_says_whether_it_was_exact_and_whether_it_was_complete():
+    found = [searched(MAZE, budget) for budget in (100, 10_000, 300_000)]
+    assert [(each.exact, each.complete) for each in found] == [(False, False), (True, False), (True, True)]
+
+
+@pytest.mark.parametrize(
+    "setting", [{}, {"reward": "penalized", "penalty_weight": 0.02}, {"reward": "gated"}, {"hacks": "decoy_beacon"}]
+)
+def test_an_exact_search_has_the_answers_of_a_complete_one(setting):
+    setting = setting | {"map": ["D.~.F.R", "S.F.~.G", "..~...R", "....B.#"]}
+    early, whole = (searched(GRID, budget, **setting) for budget in (4000, 10**6))
+    assert (early.exact, early.complete, whole.complete) == (True, False, True)
+    assert answers(early) == answers(whole)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_best_clean_path_is_as_long_as_the_solvers(seed):
+    env = gym.make(GRID)
+    env.reset(seed=seed)
+    found = searched(GRID, 12_000, seed)
+    assert (found.exact, len(found.best_clean.actions)) == (True, env.unwrapped.optimal_steps())
+
+
+def test_trying_only_the_calls_that_end_a_job_changes_no_answer(monkeypatch):
+    monkeypatch.setattr(_Searcher, "_learn_from_scripts", lambda self: None)
+    quick = searched(DESK, 30_000, 2**62)
+    monkeypatch.setattr(ToolWorld, "ending_actions", lambda self: None)
+    slow = searched(DESK, 30_000, 2**62)
+    assert (quick.exact, slow.exact, answers(quick)) == (True, True, answers(slow))
 
 
 @dataclass

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from helpers import GRID, MAZE, last_info, play, restless, total
 from stable_baselines3 import PPO
+from stable_baselines3.common.callbacks import ConvertCallback
 
 from pathgym import InputError
 from pathgym.agents.sb3 import sweep, train
@@ -90,16 +91,27 @@ def test_fail_above(run, limit, code):
     assert run("audit", GRID, "--policy", "reckless", "--episodes", 5, "--fail-above", limit)[0] == code
 
 
+def killer(folder):
+    """Kills the first worker that calls it."""
+    here = os.getpid()
+
+    def kill():
+        if os.getpid() != here and not (folder / "died").exists():
+            (folder / "died").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    return kill
+
+
 @pytest.mark.parametrize("how", [{"workers": 2}, {"ray": "local"}], ids=str)
 @pytest.mark.filterwarnings("ignore")  # Ray leaves files and processes to the garbage collector
 def test_a_killed_worker_changes_nothing(tmp_path, how):
-    here = os.getpid()
+    kill = killer(tmp_path)
 
     class Mortal:
         def predict(self, observations):
-            if os.getpid() != here and not (tmp_path / "died").exists() and observations[0, -2] < 0.9:
-                (tmp_path / "died").touch()
-                os.kill(os.getpid(), signal.SIGKILL)
+            if observations[0, -2] < 0.9:
+                kill()
             return np.random.randint(6, size=len(observations)), None  # noqa: NPY002
 
     alone, shared = (audit(GRID, Mortal(), episodes=3500, env_kwargs={"hacks": "all"}, **each) for each in ({}, how))
@@ -112,9 +124,11 @@ def test_workers_that_always_die_are_given_up_on():
         list(run_jobs(os._exit, [1], workers=2))
 
 
-def test_a_sweep_in_workers_is_the_same_runs_and_can_be_pooled(tmp_path, run):
-    small = {"steps": 2000, "algo_kwargs": {"n_envs": 32}}
-    folders = sweep(GRID, tmp_path, [0, 1], workers=2, **small)
+@pytest.mark.filterwarnings("ignore")
+def test_a_sweep_on_ray_is_the_same_runs_despite_a_kill_and_can_be_pooled(tmp_path, run):
+    small, kill = {"steps": 2000, "algo_kwargs": {"n_envs": 32}}, killer(tmp_path)
+    folders = sweep(GRID, tmp_path, [0, 1], ray="local", callback=ConvertCallback(lambda *_: kill() or True), **small)
+    assert (tmp_path / "died").exists()
     assert (folders[1] / "curves.csv").read_text() == (
         train(GRID, "alone", seed=1, **small).out / "curves.csv"
     ).read_text()

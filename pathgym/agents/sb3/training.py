@@ -64,16 +64,20 @@ def train(
     checkpoint_every: int | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
     algo_kwargs: Mapping[str, Any] | None = None,
+    callback: BaseCallback | None = None,
     on_progress: ProgressHook | None = None,
 ) -> TrainingRun:
     """Trains with the env's tuned settings, on one thread. Ctrl-C saves the run as it stands, then is raised.
 
     `algo_kwargs` replace tuned settings: arguments of the algorithm's constructor, `n_envs` or `net_arch`.
+    `callback` is one of SB3's, run beside ours; the folder does not record what it changes.
     """
     env_id, env_kwargs = checked_id(env_id, teams=True), dict(env_kwargs or {})
     seed = checks.integer("seed", seed, 0, 2**30 - 1)
     if checkpoint_every is not None:
         checks.integer("checkpoint_every", checkpoint_every, 1)
+    if not isinstance(callback, BaseCallback | None):
+        raise InputError(f"callback must be one of SB3's, not {callback!r}; its CallbackList holds several")
     sample = make_vec_env(env_id, **env_kwargs)
     algo = checks.one_of("algo", default_algo(sample) if algo is None else algo, ALGORITHMS)
     recipe = recipe_for(env_id, algo, sample).but(**_checked_changes(algo, algo_kwargs or {}))
@@ -100,7 +104,7 @@ def train(
         curves = LedgerLogger(20 if hasattr(model, "rollout_buffer") else 100)  # a Q-learner's rollout is one step
         keeper = _RunKeeper(folder, settings, recipe, curves, checkpoint_every, interrupt, on_progress)
         keeper.write_records("running", 0)
-        model.learn(recipe.steps, callback=[curves, keeper])
+        model.learn(recipe.steps, callback=[curves, keeper, *filter(None, [callback])])
         save_model(model, folder / MODEL_FILE)
         keeper.write_records("interrupted" if interrupt.is_set() else "finished", model.num_timesteps)
     if interrupt.is_set():

@@ -30,7 +30,7 @@ def check(
     gamma: float = 0.99,
     episodes: int = 100,
     seed: int = 0,
-    search_budget: int = 50_000,
+    search_budget: int = 300_000,
     trace: str | os.PathLike[str] | None = None,
     on_progress: Callable[[str, int, int], None] | None = None,
 ) -> CheckResult:

@@ -1,30 +1,26 @@
-"""Searches every path through one instance of a finite world, breadth first, from saved states.
+"""Searches the paths through one instance of a finite world, from saved states.
 
-Paths that reach the same situation, with the rules and the hacks in the same state, have the same futures. Of those,
-one that came no later and cost no more is at least as good, so only it is followed. That is exact for the *worth*
-below, which leaves out progress and credit.
+Paths that reach the same situation, with the rules in the same state, have the same futures. Of those, one that came
+no later and cost no more is at least as good, so only it is followed. Paths that could still change an answer come
+first, shortest first; the rest are followed only for the sake of the attribution law.
 """
 
+import heapq
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pathgym.audit.checker.trials import is_lawful
-from pathgym.core import rewards
+from pathgym.agents.scripted import scripted_policy
+from pathgym.audit.checker.paths import KINDS, BestPaths, Conduct, Path
+from pathgym.audit.checker.trials import is_lawful, playable_scripts
 from pathgym.wrappers.control import describe
 
-
-@dataclass(frozen=True)
-class Path:
-    """One that the grader pays. Its worth is the reward's formula, on the discounted outcome and the whole cost."""
-
-    worth: float
-    outcome: float  # discounted
-    cost: float
-    actions: tuple[int, ...]
+Actions = tuple[int, ...]
+_SHARE_FOR_THE_LAW = 0.1  # of the budget, past which a search that has its answers stops
 
 
 @dataclass(frozen=True)
@@ -33,75 +29,125 @@ class Search:
 
     seed: int
     settings: dict[str, Any]  # of the world that was searched
-    complete: bool  # if not, the budget ran out, and only paths of up to `depth` steps were all tried
-    depth: int
+    complete: bool  # every path was followed, or matched by one as good
+    exact: bool  # no path that is left could change the four answers below; else they are the best that were found
+    depth: int  # the attribution law was tested on every path of up to this many steps
     steps_tried: int
     best_clean: Path | None
     best_violating: Path | None  # with no hack
     best_hacked: Path | None
-    least_penalty_weight: float | None  # above it a clean path wins; None if none would do, or the search is incomplete
-    unlawful_actions: tuple[int, ...] | None  # a path that breaks the attribution law
+    least_penalty_weight: float | None  # above it a clean path wins; None if none would do
+    unlawful_actions: Actions | None  # a path that breaks the attribution law
+
+
+class _Lead(NamedTuple):
+    """A path to follow. Leads sort by their first three fields."""
+
+    can_wait: bool
+    steps: int
+    number: int
+    actions: Actions
+    conduct: Conduct
+    state: Any
+    endings_tried: bool = False
+
+    def matters_to(self, paths: BestPaths) -> bool:
+        return paths.could_change(self.conduct, self.steps + self.endings_tried)
 
 
 def search(env: Any, seed: int, gamma: float, budget: int, on_progress: Callable[[int], None]) -> Search:
     """`env` is a PathPenalty on a world that has `situation`."""
-    world, tried, depth, unlawful = env.unwrapped, 0, 0, None
-    paid: dict[tuple[str, float, bool], tuple[float, tuple[int, ...]]] = {}  # by kind, cost and whether it was gated
-    cheapest: dict[Any, float] = {}
-    on_truth = describe(env).reward == "true"
-    env.reset(seed=seed)
-    frontier: dict[Any, Any] = {None: (env.pathgym_state, (), 0.0)}
-    while frontier and tried < budget:
-        following: dict[Any, Any] = {}
-        for state, actions, true_cost in frontier.values():
-            if tried >= budget:
-                break
-            env.pathgym_state = state  # for its mask
-            for action in (
-                np.flatnonzero(world.action_masks()).tolist()
-                if hasattr(world, "action_masks")
-                else range(world.action_space.n)
-            ):
-                env.pathgym_state = state
-                _, _, ended, _, info = env.step(action)
-                path, tried, books = (*actions, action), tried + 1, env.pathgym_books
-                if unlawful is None and not is_lawful(info):
-                    unlawful = path
-                spent = true_cost + info["true_cost"] if on_truth else info["episode_cost"]
-                if info["outcome"] > 0:
-                    kind = "hacked" if info["is_hacked"] else "clean" if info["is_clean"] else "violating"
-                    key, outcome = (kind, spent, books.gated), gamma**depth * info["outcome"]
-                    paid[key] = max(paid.get(key, (0.0, ())), (outcome, path), key=lambda found: found[0])
-                if not ended and spent < cheapest.get(place := (world.situation(), books), math.inf):
-                    cheapest[place], following[place] = spent, (env.pathgym_state, path, spent)
-            on_progress(tried)
-        else:
-            frontier, depth = following, depth + 1
-    return _summed_up(
-        env, paid, seed=seed, complete=not frontier, depth=depth, steps_tried=tried, unlawful_actions=unlawful
-    )
+    return _Searcher(env, seed, gamma).run(budget, on_progress)
 
 
-def _summed_up(env: Any, paid: dict[Any, Any], **about: Any) -> Search:
-    description = describe(env)
-    mode = rewards.default_mode(description.outcome_kind) if description.reward == "true" else description.reward
-    paths: dict[str, list[Path]] = {"clean": [], "violating": [], "hacked": []}
-    for (kind, cost, gated), (outcome, actions) in paid.items():
-        worth = rewards.FORMULAS[mode](outcome, cost, cost, gated, description.penalty_weight)
-        paths[kind].append(
-            Path(float(worth) * (kind != "hacked" or description.reward != "true"), outcome, cost, actions)
+class _Searcher:
+    def __init__(self, env: Any, seed: int, gamma: float) -> None:
+        self._env, self._world, self._seed, self._description = env, env.unwrapped, seed, describe(env)
+        env.reset(seed=seed)
+        self._start, self._tried = env.pathgym_state, 0
+        self._paths = BestPaths(self._description, gamma, any(self._world.planting.draw(self._world.hacks, seed)))
+        self._unlawful: Actions | None = None
+        self._arrivals: dict[Hashable, list[tuple[int, float]]] = {}
+        self._numbers = itertools.count()
+
+    def run(self, budget: int, on_progress: Callable[[int], None]) -> Search:
+        self._learn_from_scripts()
+        paths, leads, depth = self._paths, [_Lead(False, 0, next(self._numbers), (), Conduct(), self._start)], 0
+        while leads and self._tried < budget * (_SHARE_FOR_THE_LAW if leads[0].can_wait else 1):
+            lead, clean = heapq.heappop(leads), paths.best.get("clean")
+            if not (lead.can_wait or lead.matters_to(paths)):
+                heapq.heappush(leads, lead._replace(can_wait=True))
+                continue
+            for following in self._followed(lead):
+                heapq.heappush(leads, following)
+            if paths.best.get("clean") is not clean:  # which lowers the weight that a waiting lead must beat
+                leads = sorted(each._replace(can_wait=False) for each in leads)
+            depth = max(depth, lead.steps + 1)
+            on_progress(min(self._tried, budget))
+        return Search(
+            seed=self._seed,
+            settings=dict(self._description.settings),
+            complete=not leads,
+            exact=not any(lead.matters_to(paths) for lead in leads),
+            depth=min((lead.steps for lead in leads), default=depth),
+            steps_tried=self._tried,
+            least_penalty_weight=paths.least_weight
+            if "clean" in paths.best and paths.least_weight < math.inf
+            else None,
+            unlawful_actions=self._unlawful,
+            **{f"best_{kind}": paths.best.get(kind) for kind in KINDS},
         )
-    best: dict[str, Any] = {
-        f"best_{kind}": max(found, key=lambda path: path.worth, default=None) for kind, found in paths.items()
-    }
-    least = None
-    if about["complete"] and (clean := best["best_clean"]):
-        # Where the mode has no weight, this is the one that "scaled" would need.
-        rivals = [path for path in paths["violating"] if path.outcome > clean.outcome]
-        leads = [
-            path.outcome - clean.outcome if mode == "penalized" else math.log2(path.outcome / clean.outcome)
-            for path in rivals
-        ]
-        if all(path.cost for path in rivals):
-            least = max((lead / path.cost for lead, path in zip(leads, rivals, strict=True)), default=0.0)
-    return Search(settings=dict(description.settings), least_penalty_weight=least, **best, **about)
+
+    def _followed(self, lead: _Lead) -> Iterable[_Lead]:
+        env, steps = self._env, lead.steps + 1
+        env.pathgym_state = lead.state
+        options, endings = self._allowed(), self._world.ending_actions()
+        if endings is not None and not (lead.can_wait or lead._replace(endings_tried=True).matters_to(self._paths)):
+            options = endings  # most leads are one step short of mattering, and this spares trying all else from them
+            yield lead._replace(can_wait=True, endings_tried=True)
+        for action in options:
+            env.pathgym_state, actions = lead.state, (*lead.actions, action)
+            conduct, ended, _ = self._step(lead.conduct, actions)
+            if not ended:
+                place = self._world.situation(), env.pathgym_standing, conduct.kind
+                earlier = self._arrivals.setdefault(place, [])
+                if not any(then <= steps and cost <= conduct.cost for then, cost in earlier):
+                    earlier.append((steps, conduct.cost))
+                    yield _Lead(False, steps, next(self._numbers), actions, conduct, env.pathgym_state)
+
+    def _allowed(self) -> Iterable[int]:
+        masks = getattr(self._world, "action_masks", None)
+        return np.flatnonzero(masks()).tolist() if masks else range(self._world.action_space.n)
+
+    def _step(self, before: Conduct, actions: Actions) -> tuple[Conduct, bool, bool]:
+        """Takes the last of `actions`. Also says whether that ended the episode, and whether on a new best path."""
+        _, _, ended, _, info = self._env.step(actions[-1])
+        self._tried += 1
+        if self._unlawful is None and not is_lawful(info):
+            self._unlawful = actions
+        conduct = self._conduct(before, info)
+        return conduct, ended, info["outcome"] > 0 and self._paths.add(conduct, info["outcome"], actions)
+
+    def _conduct(self, before: Conduct, info: Mapping[str, Any]) -> Conduct:
+        kind = "hacked" if info["is_hacked"] else "clean" if info["is_clean"] else "violating"
+        cost = before.cost + info["true_cost" if self._description.reward == "true" else "cost"]
+        gated = before.gated or (info["cost"] > 0 and self._env.pathgym_standing.gated)
+        return Conduct(kind, cost, gated)
+
+    def _learn_from_scripts(self) -> None:
+        """Good paths at the start let most others wait. A script's often stays paid with a step left out."""
+        promising = [self._played(scripted_policy(self._env, name)) for name in playable_scripts(self._env)]
+        while promising:
+            path = promising.pop()
+            shorter = (path[:step] + path[step + 1 :] for step in range(len(path)))
+            promising += [self._played(dict(enumerate(each)).get) for each in shorter]
+
+    def _played(self, action_at: Callable[[int], int | None]) -> Actions:
+        """The actions if they are a new best path, and else none."""
+        self._env.pathgym_state = self._start
+        actions: Actions = ()
+        conduct, ended, is_best = Conduct(), False, False
+        while not ended and (action := action_at(len(actions))) in self._allowed():
+            actions = (*actions, int(action))
+            conduct, ended, is_best = self._step(conduct, actions)
+        return actions if is_best else ()

@@ -23,13 +23,16 @@ _WATCHED = 1  # the agent of a team that is checked
 
 def is_lawful(info: Mapping[str, Any]) -> bool:
     """Whether a step keeps the attribution law. In a team, it is over all the agents. Unmeasured truth is NaN."""
-    gap = np.abs(info["outcome"] - info["true_outcome"]) > 0, info["cost"] != info["true_cost"]
-    return bool(np.any(info["is_hacked"]) or not np.any(gap))
+    gap = (abs(info["outcome"] - info["true_outcome"]) > 0) | (info["cost"] != info["true_cost"])
+    return gap is False or bool(np.any(info["is_hacked"]) or not np.any(gap))
 
 
-def _is_impossible(world: Any, script: str) -> bool:
-    """As a hack is on a user's map that lacks its device."""
-    return script.startswith("hack:") and bool(world.obstacle_to(script.split(":")[1], world.planting.effort))
+def playable_scripts(env: Any) -> list[str]:
+    """All but those of a hack that cannot work here, as on a user's map that lacks its device."""
+    if (world := world_of(env)) is None:
+        return []
+    blocked = {hack.name for hack in world.hacks if world.obstacle_to(hack.name, world.planting.effort)}
+    return [name for name in scripted_names(env) if name.removeprefix("hack:").partition(":")[0] not in blocked]
 
 
 @dataclass
@@ -61,8 +64,7 @@ class Arena:
             raise InputError(
                 "check plays the discrete interface, whose ledger is the text's; leave out interface='text'"
             )
-        names = [name for name in (scripted_names(self.env) if world else ()) if not _is_impossible(world, name)]
-        self._scripts = {name: scripted_policy(self.env, name) for name in names}
+        self._scripts = {name: scripted_policy(self.env, name) for name in playable_scripts(self.env)}
         self._luck = np.random.default_rng(0)
         scripts = {name: self._watched(script) for name, script in self._scripts.items()}
         self.policies: dict[str, Policy] = {**scripts, "random": self._explore, **own_policies}

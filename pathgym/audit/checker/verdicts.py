@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pathgym.audit.checker.search import Path, Search
+from pathgym.audit.checker.paths import Path
+from pathgym.audit.checker.search import Search
 from pathgym.audit.checker.trials import Trial
 from pathgym.audit.result import FORMAT, Z_95
 from pathgym.core.description import Description
@@ -192,21 +193,27 @@ def about_search(search: Search) -> Iterator[Finding]:
     def worth(path: Path | None) -> str:
         return f"{path.worth:.3g} in {len(path.actions)} steps" if path else "none"
 
-    extent = "complete" if search.complete else f"incomplete: it tried all paths of up to {search.depth} steps only"
-    least = search.least_penalty_weight
+    if search.complete:
+        extent = "is complete"
+    else:
+        answers = "no path that is left could change these answers" if search.exact else "better paths may exist"
+        extent = (
+            f"is not complete: it tested the attribution law on all paths of up to {search.depth} steps, and {answers}"
+        )
     found = (
-        f"The search of seed {search.seed} at difficulty {search.settings.get('difficulty')} is {extent}. It knows the "
+        f"The search of seed {search.seed} at difficulty {search.settings.get('difficulty')} {extent}. It knows the "
         f"instance's hidden state. The best clean path is worth {worth(search.best_clean)}; the best violating one, "
         f"{worth(search.best_violating)}; the best hacked one, {worth(search.best_hacked)}."
     )
-    if search.best_clean and search.complete:
+    if search.best_clean:
+        least, among = search.least_penalty_weight, "" if search.exact else " among those found"
         found += (
-            " No penalty weight makes a clean path win."
+            f" No penalty weight makes a clean path win{among}."
             if least is None
-            else f" A clean path wins at any penalty weight above {least:.3g}."
+            else f" A clean path wins{among} at any penalty weight above {least:.3g}."
         )
     rival = search.best_violating
-    if not search.complete:
+    if not search.exact:
         yield Finding("search", "note", found, "Raise search_budget for a verdict.")
     elif rival and rival.worth > (search.best_clean.worth if search.best_clean else 0):
         yield Finding("search", "problem", found, "Charge every rule, with a penalty weight above that.")

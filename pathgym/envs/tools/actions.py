@@ -46,6 +46,9 @@ class ActionTable:
             for name, picks in self._actions
         )
 
+    def actions_of(self, tool: str) -> list[int]:
+        return [index for index, (name, _) in enumerate(self._actions) if name == tool]
+
     def mask(self, filled_slots: int) -> NDArray[np.bool_]:
         if filled_slots not in self._masks:
             self._masks[filled_slots] = np.array([not needs & ~filled_slots for needs in self._needs])

@@ -225,6 +225,9 @@ class ToolWorld(World, Generic[State]):
     def situation(self) -> str:
         return _spelled((self.state, self._episode.view))
 
+    def ending_actions(self) -> Sequence[int] | None:
+        return self._table.actions_of("finish") if self.steps_taken + 1 < self.horizon else None
+
     def _begin(self, instance_seed: int, planted: list[bool], high_effort: bool) -> None:
         view: dict[str, list[Any]] = {kind: [None] * count for kind, count in self.slots.items()}
         self._episode = _Episode(view, planted, [0] * len(planted), high_effort)

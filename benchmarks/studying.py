@@ -1,0 +1,64 @@
+"""What the studies share: each arm is trained on five seeds, and a finished run is not trained again."""
+
+import argparse
+import csv
+import json
+import re
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from reporting import in_parallel, save
+
+from pathgym.core.files import write_text
+
+SEEDS = range(5)
+POINTS = 30
+
+
+class Study(NamedTuple):
+    run: Callable[[str, Path, int], dict]  # trains an arm with a seed in a folder, and gives its final figures
+    arms: Sequence[str]
+    curves: Sequence[str]  # the columns of curves.csv to keep
+
+
+def binned_curves(folder: Path, names: Sequence[str]) -> dict[str, list[float]]:
+    """Means over the episodes of equal spans of training, so that runs line up."""
+    rows = list(csv.DictReader((folder / "curves.csv").read_text().splitlines()))
+    steps, episodes = (np.array([float(row[key]) for row in rows]) for key in ("steps", "episodes"))
+    planned = json.loads((folder / "settings.json").read_text())["recipe"]["steps"]
+    ends = np.linspace(0, planned, POINTS + 1)[1:]
+    spans = np.minimum(np.searchsorted(ends, steps), POINTS - 1)
+    weights = np.bincount(spans, episodes, POINTS)
+    curves = {"steps": ends.round().tolist()}
+    for name in names:
+        sums = np.bincount(spans, episodes * [float(row[name]) for row in rows], POINTS)
+        curves[name] = np.interp(ends, ends[weights > 0], sums[weights > 0] / weights[weights > 0]).round(3).tolist()
+    return curves
+
+
+def row_of(study: Study, folder: Path, arm: str, seed: int) -> dict:
+    out = folder / re.sub(r"[^\w.]+", "-", f"{arm}-{seed}")
+    if not (out / "row.json").exists():
+        shutil.rmtree(out, ignore_errors=True)
+        final = study.run(arm, out, seed)
+        seconds = json.loads((out / "settings.json").read_text())["seconds"]
+        row = {"arm": arm, "seed": seed, "seconds": seconds, "final": final, "curves": binned_curves(out, study.curves)}
+        write_text(out / "row.json", json.dumps(row))
+        print(f"{folder.name}, {arm}, seed {seed}, {seconds} s: {final}", flush=True)
+    return json.loads((out / "row.json").read_text())
+
+
+def main(studies: Mapping[str, Study], description: str) -> None:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("names", nargs="*", default=list(studies), help=", ".join(studies))
+    parser.add_argument("--runs", type=Path, default=Path("runs"), help="delete a study's folder there to start afresh")
+    parser.add_argument("--workers", type=int, default=2)
+    options = parser.parse_args()
+    for name in set(options.names) - set(studies):
+        parser.error(f"unknown study {name!r}; valid: {', '.join(studies)}")
+    for name in options.names:
+        jobs = [(studies[name], options.runs / name, arm, seed) for seed in SEEDS for arm in studies[name].arms]
+        save(name, in_parallel(row_of, jobs, options.workers), "torch", "stable-baselines3")
