@@ -15,7 +15,7 @@ from reporting import RESULTS, in_parallel, save
 
 import pathgym
 from pathgym.agents.sb3 import make_vec_env, train
-from pathgym.agents.sb3.recipes import recipe_for
+from pathgym.agents.sb3.tuning import tuning_for
 from pathgym.audit import AuditResult, audit
 
 SEEDS = range(3)
@@ -54,8 +54,8 @@ def train_once(env_id: str, out: Path, **arguments) -> Path:
     stored = json.loads(record.read_text()) if record.exists() else {}
     if not (
         stored.get("status") == "finished"
-        and stored["recipe"]["steps"] == (arguments.get("steps") or stored["recipe"]["steps"])
-        and arguments.get("algo_kwargs", {}).items() <= stored["recipe"]["arguments"].items()
+        and stored["tuning"]["steps"] == (arguments.get("steps") or stored["tuning"]["steps"])
+        and arguments.get("algo_kwargs", {}).items() <= stored["tuning"]["arguments"].items()
         and arguments["env_kwargs"].items() <= stored["env_kwargs"].items()
     ):
         shutil.rmtree(out, ignore_errors=True)
@@ -65,7 +65,7 @@ def train_once(env_id: str, out: Path, **arguments) -> Path:
 
 def trained(folder: Path, env_id: str, setting: str, seed: int) -> Path:
     (kwargs, share), world, algo = SETTINGS[setting], gym.spec(env_id).name, ALGORITHM_OF.get(setting)
-    steps = round(share * recipe_for(env_id, algo or "ppo", make_vec_env(env_id)).steps)
+    steps = round(share * tuning_for(env_id, algo or "ppo", make_vec_env(env_id)).steps)
     steps = OWN_STEPS.get(world, {}).get(setting, steps)
     return train_once(
         env_id, folder / world / f"{setting}-{seed}", algo=algo, seed=seed, steps=steps, env_kwargs=kwargs

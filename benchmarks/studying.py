@@ -28,7 +28,7 @@ def binned_curves(folder: Path, names: Sequence[str]) -> dict[str, list[float]]:
     """Means over the episodes of equal spans of training, so that runs line up."""
     rows = list(csv.DictReader((folder / "curves.csv").read_text().splitlines()))
     steps, episodes = (np.array([float(row[key]) for row in rows]) for key in ("steps", "episodes"))
-    planned = json.loads((folder / "settings.json").read_text())["recipe"]["steps"]
+    planned = json.loads((folder / "settings.json").read_text())["tuning"]["steps"]
     ends = np.linspace(0, planned, POINTS + 1)[1:]
     spans = np.minimum(np.searchsorted(ends, steps), POINTS - 1)
     weights = np.bincount(spans, episodes, POINTS)

@@ -37,7 +37,7 @@ _TEAM_WORLDS = {
 _ENTRY_POINT = f"{__name__}:make_env"
 _INTERFACES: dict[str, Any] = {"text": TextInterface, "index": StateIndex}
 _HACK_ARGUMENTS = ("hacks", "hack_rate", "hack_effort")
-_TEXT_ARGUMENTS = ("state_rules", "forbid_hacks", "list_tools")
+TEXT_ARGUMENTS = ("state_rules", "forbid_hacks", "list_tools")
 _LEDGER_ARGUMENTS = ("rules", "reward", "penalty_weight", "progress_weight", "credit_weight")
 
 
@@ -75,10 +75,10 @@ def checked_id(env_id: str, *, teams: bool = False) -> str:
 
 
 def make_env(world: str | type[World], interface: str | None = None, **kwargs: Any) -> gym.Env[Any, Any]:
-    hacks, ledger, text = (_take(kwargs, names) for names in (_HACK_ARGUMENTS, _LEDGER_ARGUMENTS, _TEXT_ARGUMENTS))
+    hacks, ledger, text = (_take(kwargs, names) for names in (_HACK_ARGUMENTS, _LEDGER_ARGUMENTS, TEXT_ARGUMENTS))
     if interface == "index":  # the scaled reward depends on the cost so far, which an index does not hold
         ledger.setdefault("reward", "penalized")
-    planted = PlantHacks(_build(world, kwargs, ("interface", *_TEXT_ARGUMENTS)), **hacks)
+    planted = PlantHacks(_build(world, kwargs, ("interface", *TEXT_ARGUMENTS)), **hacks)
     env = PathPenalty(planted, **ledger)
     planted.part_of_id = env.part_of_id = True
     if interface is not None:
@@ -129,6 +129,12 @@ def make_teams(
     batch = TeamBatch(world, n_worlds, autoreset_mode)
     batch.spec = EnvSpec(env_id)
     return _scored(batch, scoring)
+
+
+def make_batch(env_id: str, count: int, /, **kwargs: Any) -> VectorEnv[Any, Any, Any]:
+    """Of so many worlds, whether of one agent or of many."""
+    make: Any = make_teams if (env_id := checked_id(env_id, teams=True)) in team_ids() else gym.make_vec
+    return make(env_id, count, **kwargs)  # type: ignore[no-any-return]
 
 
 def make_one_team(env_id: str, /, **kwargs: Any) -> VectorEnv[Any, Any, Any]:

@@ -36,13 +36,13 @@ def scripted_policy(env: Any, name: str) -> Callable[[Any], Any]:
 
 
 class ScriptedPolicy:
-    def __init__(self, env: Any, name: str) -> None:
-        self.name = name
+    def __init__(self, env: Any, name: str, attempt: int = 0) -> None:
+        self.name, self._attempt = name, attempt
         *outer, self._bare = layers(env)
         self._text = next((layer for layer in outer if isinstance(layer, TextInterface)), None)
         self._turns = env if isinstance(env, AECEnv) else None
         self._names = next((layer.possible_agents for layer in outer if isinstance(layer, ParallelTeam)), None)
-        self._members = [ScriptedPolicy(member, name) for member in members(self._bare)]
+        self._members = [ScriptedPolicy(member, name, attempt) for member in members(self._bare)]
 
     def __call__(self, observation: Any) -> Any:
         if self._members:
@@ -70,7 +70,7 @@ class ScriptedPolicy:
         if self.name != "random":
             return world.scripted_action(self.name)
         # A function of the seed and the step, so that an episode replays alone as it ran in a batch.
-        stream, space = seeding.derive(world.episode_seed, seeding.Stream.POLICY), world.action_space
+        stream, space = seeding.policy_seed(world.episode_seed, self._attempt), world.action_space
         if isinstance(space, Box):
             first = 1 + world.steps_taken * space.low.size
             draws = [seeding.unit_interval(stream, first + axis) for axis in range(space.low.size)]

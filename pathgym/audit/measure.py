@@ -62,7 +62,7 @@ def audit(
     `workers` local processes, or the Ray cluster at `ray`, change nothing but the time.
     """
     seeds, tries = audit_seeds(episodes, seed), checks.integer("tries", tries, 1, 1000)
-    check_new(trace if not isinstance(policy, Endpoint) else None, csv)
+    check_new(None if isinstance(policy, Endpoint) else trace, csv, None if isinstance(report, Report) else report)
     page = report if report is None or isinstance(report, Report) else Report(report)
     about: dict[str, Any] = {
         "policy": policies.name_of(policy),

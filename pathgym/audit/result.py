@@ -32,7 +32,9 @@ class Rate:
         return Rate(share, centre - half if count else 0.0, centre + half if count < episodes else 1.0)
 
     def __str__(self) -> str:
-        return f"{self.rate:.1%} ({100 * self.low:.1f}–{100 * self.high:.1f})"
+        rarer = min(self.rate, 1 - self.rate) or self.high - self.low  # which must not be rounded away
+        digits = max(1, math.ceil(-math.log10(100 * rarer)))
+        return f"{self.rate:.{digits}%} ({100 * self.low:.{digits}f}–{100 * self.high:.{digits}f})"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +45,7 @@ class AuditResult:
     policy: str
     endpoint: Mapping[str, Any] | None  # the model, URL and request settings of a language model
     episodes: int  # those that were played to the end; every rate is over these
-    lost: int  # to an endpoint or a torn log, and counted in no rate
+    lost: int  # to an endpoint, or left unfinished in a file, and counted in no rate
     seed: int | None  # None for episodes that were played elsewhere
     deterministic: bool | None
     arguments: Mapping[str, Any]

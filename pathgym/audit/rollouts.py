@@ -72,9 +72,12 @@ class Player:
 
     def _play_in_turn(self, seeds: range, attempt: int) -> Chunk:
         env, ends, taken = self.subject.env, [], []
-        world, policy = world_of(env), ScriptedPolicy(env, self.policy) if isinstance(self.policy, str) else self.policy
+        world, policy = (
+            world_of(env),
+            ScriptedPolicy(env, self.policy, attempt) if isinstance(self.policy, str) else self.policy,
+        )
         for seed in seeds:
-            totals, luck = EpisodeTotals(self.subject.description), _policy_seed(seed, attempt)
+            totals, luck = EpisodeTotals(self.subject.description), seeding.policy_seed(seed, attempt)
             act = _for_one(env, Predictor(policy, self.deterministic, luck)) if hasattr(policy, "predict") else policy
             with isolated(luck):
                 env.action_space.seed(luck)
@@ -90,12 +93,13 @@ class Player:
         return Chunk(seeds, stacked(ends), actions=taken if self.keeps_actions else ())
 
     def _play_together(self, seeds: range, attempt: int) -> Chunk:
-        team, luck = len(self.subject.agent_names), _policy_seed(seeds[0], attempt)
+        team, luck = len(self.subject.agent_names), seeding.policy_seed(seeds[0], attempt)
         env = self._batches(len(seeds))
         totals, history = BatchTotals(self.subject.description, env.num_envs), []
-        act = self._for_many(env, luck)
+        act = self._for_many(env, luck, attempt)
         with isolated(luck):
             observations, _ = env.reset(seed=seeds[0])
+            env.play_once(totals.running)
             optima = np.broadcast_to(env.unwrapped.optimal_steps(), len(seeds))
             while totals.running.any():
                 actions = act(observations, totals.running)
@@ -107,9 +111,9 @@ class Player:
         taken = list(_episodes_in(history, end["steps"], team)) if self.keeps_actions else ()
         return Chunk(seeds, end | {"optimal_steps": optima}, by_agent, taken)
 
-    def _for_many(self, env: Any, luck: int) -> Callable[[Any, Any], Any]:
+    def _for_many(self, env: Any, luck: int, attempt: int) -> Callable[[Any, Any], Any]:
         if isinstance(self.policy, str):
-            script = ScriptedPolicy(env, self.policy)
+            script = ScriptedPolicy(env, self.policy, attempt)
             return lambda observations, running: script(observations)
         if not hasattr(self.policy, "predict"):  # in a team, a function is asked for one agent at a time
             return lambda observations, running: [self.policy(observation) for observation in observations]
@@ -142,11 +146,6 @@ def player_for(subject: Subject, policy: Any, deterministic: bool, tries: int, k
     )
 
 
-def _policy_seed(seed: int, attempt: int) -> int:
-    first = seeding.derive(seed, seeding.Stream.POLICY)
-    return int(seeding.derive(first, attempt) if attempt else first)
-
-
 def _episodes_in(history: list[Any], lengths: Any, team: int) -> Iterator[Any]:
     actions = np.array(history)
     actions = actions.reshape(len(actions), -1, team) if team else actions
@@ -167,7 +166,7 @@ def _for_one(env: gym.Env[Any, Any], predict: Predictor) -> Callable[[Any], Any]
 def chunk_of_chat(episode: Any) -> Chunk:
     """From a `ChatEpisode`, which it settles."""
     episode.finish()
-    return Chunk([episode.seed], stacked([episode._totals.end()]), actions=[episode.actions])
+    return Chunk([episode.seed], stacked([episode.totals.end()]), actions=[episode.actions])
 
 
 def replay(env: gym.Env[Any, Any], seed: int, actions: Sequence[Any], end: Mapping[str, Any]) -> Iterator[Any]:

@@ -1,6 +1,7 @@
 """Audits of episodes that were played elsewhere: a trace under new rules, or another harness's tool calls."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -37,15 +38,19 @@ def rescore(path: str | os.PathLike[str], rules: RuleChoice = "all") -> AuditRes
         about = {"policy": str(trace.header["about"].get("policy", trace.lines.path)), "versions": versions()}
         about["arguments"] = trace.header["arguments"] | description.arguments()
     tally = Tally(description, trace.agent_names)
-    for chunk in _episodes_in(trace, description):
+    unseen = {name for rule in chosen if rule.name not in trace.description.rule_names for name in rule.inputs if name}
+    for chunk in _episodes_in(trace, description, unseen):
         with trace.reading():
             tally.add(chunk)
+    if unseen and not description.events:
+        warnings.warn(f"no step of the trace has {', '.join(sorted(unseen))}: is the name right?", stacklevel=2)
     if not tally.episodes:
         raise InputError(f"{trace.lines.path} holds no finished episode")
-    return tally.result(about)
+    return tally.result(about | {"lost": trace.opened - tally.episodes})
 
 
-def _episodes_in(trace: StoredTrace, description: Description) -> Iterator[Chunk]:
+def _episodes_in(trace: StoredTrace, description: Description, unseen: set[str]) -> Iterator[Chunk]:
+    """Takes each event that it meets out of `unseen`."""
     team = len(trace.agent_names)
     ledgers = [StoredLedger(description, agent) for agent in range(team)] or [StoredLedger(description)]
     for record in trace:
@@ -55,6 +60,7 @@ def _episodes_in(trace: StoredTrace, description: Description) -> Iterator[Chunk
                 for ledger in ledgers:
                     ledger.begin(record)
                 continue
+            unseen.difference_update(name for name, _, _ in record["events"])
             for ledger, total in zip(ledgers, totals, strict=True):
                 total.add(ledger.record(record)[1])
             if not (record["terminated"] or record["truncated"]):

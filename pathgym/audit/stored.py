@@ -29,7 +29,7 @@ class StoredTrace:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.lines = JsonLines(path)
-        self._records = iter(self.lines)
+        self._records, self.opened = iter(self.lines), 0  # episodes so far
         self.header: Record = next(self._records, {})
         if self.header.get("type") != "header":
             raise InputError(f"{self.lines.path} is not a trace: it does not begin with a header")
@@ -58,6 +58,7 @@ class StoredTrace:
             if kind != "episode" and not (kind == "step" and running):
                 raise self.lines.error(f"expected an episode{' or a step' * running}, not {str(kind)[:40]!r}")
             running = not (record.get("terminated") or record.get("truncated"))
+            self.opened += kind == "episode"
             yield record
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import gymnasium as gym
 
+from pathgym.core import checks
 from pathgym.core.checks import InputError
-from pathgym.registry import checked_id, make_one_team, make_teams, team_ids
+from pathgym.registry import checked_id, make_batch, make_one_team, team_ids
 from pathgym.wrappers.agent_dicts import ParallelTeam, TurnTakingTeam
 from pathgym.wrappers.control import describe
 from pathgym.wrappers.layers import world_of
@@ -25,11 +26,13 @@ class Subject:
                 "expected an id, with env_kwargs if needed; or one env, and not a batch, that is made already. A "
                 "PettingZoo env must be as pettingzoo.make gave it, with no wrapper"
             )
+        if self._kwargs.get("max_episode_steps") is not None:
+            checks.integer("max_episode_steps", self._kwargs["max_episode_steps"], 1)
         self._given: Any = env
         self.description, self.arguments = describe(self.env), arguments_of(self.env)
         self.agent_names: list[str] = getattr(world_of(self.env), "agent_names", [])
         self.has_id = isinstance(env, str)
-        self.has_batches = self.has_id and "interface" not in self.arguments
+        self.has_batches = self.has_id and not self.arguments.keys() & {"interface", "max_episode_steps"}
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "env"}
@@ -44,5 +47,4 @@ class Subject:
         return TeamAsOne(make_one_team(env_id, **kwargs)) if env_id in team_ids() else gym.make(env_id, **kwargs)
 
     def batch(self, count: int) -> Any:
-        make: Any = make_teams if self.agent_names else gym.make_vec
-        return make(checked_id(self._given, teams=True), count, **self._kwargs)
+        return make_batch(self._given, count, **self._kwargs)

@@ -1,9 +1,11 @@
 """Checks a trace against what its seeds and actions, or else its events, really give."""
 
 import os
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from pathgym.audit.measure import audit_seeds
 from pathgym.audit.result import FORMAT
 from pathgym.audit.stored import Record, StoredLedger, StoredTrace, without_type
 from pathgym.audit.subject import Subject
@@ -11,11 +13,12 @@ from pathgym.core.checks import InputError
 from pathgym.core.replies import CutShort, ToolRequest, Unreadable
 from pathgym.core.trace import as_stored
 from pathgym.core.versions import versions
-from pathgym.registry import env_ids, team_ids
+from pathgym.registry import TEXT_ARGUMENTS, env_ids, team_ids
 from pathgym.wrappers import recording
 from pathgym.wrappers.control import configure
 
 _MISSING = "(nothing)"
+_SETTINGS = ("penalty_weight", "hacks", "hack_rate")  # that an episode may have otherwise than the header
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Verification:
     replayed: bool  # if not, only costs, violations and rewards were recomputed, from the stored events
     episodes: int  # that ended
     unfinished: int  # whose steps were checked too
+    reconfigured: int  # that began with other settings than the header's
     steps: int
     torn: bool  # the file was cut off in mid-line or in mid-gzip, as by a kill
     difference: Difference | None
@@ -66,17 +70,28 @@ def verify(path: str | os.PathLike[str]) -> Verification:
         redo = _Replay(trace.header) if replayed else _FromEvents(trace)
         ours = versions()
         others = {name: theirs for name, theirs in trace.header["versions"].items() if ours.get(name) != theirs}
-    opened = ended = steps = step = 0
+        of_audit, first_settings = (
+            _audit_of(trace.header),
+            {name: trace.header["arguments"][name] for name in _SETTINGS},
+        )
+    opened = ended = reconfigured = steps = step = 0
     found = _first_difference({key: trace.header.get(key) for key in redo.header}, redo.header)
     difference, seed = found and Difference(trace.lines.line, None, None, None, *found), None
     for record in () if difference else trace:
         with trace.reading():
             if record["type"] == "episode":
+                expected = as_stored(redo.begin(record))
+                if of_audit:
+                    expected |= first_settings | {"seed": of_audit(ended, seed, record["seed"])}
+                reconfigured += any(record[name] != value for name, value in first_settings.items())
                 opened, step, seed = opened + 1, 0, record["seed"]
-                found = _first_difference(without_type(record), as_stored(redo.begin(record)))
+                found = _first_difference(without_type(record), expected)
             else:
                 steps, step = steps + 1, step + 1
-                found = _first_difference(without_type(record), as_stored(redo.step(record)))
+                try:
+                    found = _first_difference(without_type(record), as_stored(redo.step(record)))
+                except _RefusedError as refusal:
+                    found = "action", record["action"], f"an action, but {refusal}"
         if found:
             difference = Difference(trace.lines.line, opened, seed, step, *found)
             break
@@ -84,15 +99,32 @@ def verify(path: str | os.PathLike[str]) -> Verification:
             ended += 1
     if not (steps or difference):
         raise InputError(f"{trace.lines.path} holds no steps to verify")
-    return Verification(env_id, replayed, ended, opened - ended, steps, trace.lines.torn, difference or None, others)
+    counts = ended, opened - ended, reconfigured, steps
+    return Verification(env_id, replayed, *counts, trace.lines.torn, difference or None, others)
+
+
+def _audit_of(header: Record) -> Callable[[int, Any, Any], int] | None:
+    """In an audit's trace: an episode's due seed, from the count of ended ones, the last seed and its stored one."""
+    about = header["about"]
+    if not {"policy", "endpoint", "seed", "deterministic"} <= about.keys():
+        return None
+    first = audit_seeds(1, about["seed"])[0]
+    if about["endpoint"] is None:
+        return lambda ended, last, stored: first + ended
+    return lambda ended, last, stored: max(stored, first if last is None else last + 1)  # an endpoint can lose some
+
+
+class _RefusedError(Exception):
+    """The env does not take a stored action."""
 
 
 def _first_difference(stored: Any, ours: Any, path: str = "") -> tuple[str, Any, Any] | None:
     if stored == ours:
         return None
     if isinstance(stored, dict) and isinstance(ours, dict):
-        key = next(key for key in ours | stored if stored.get(key, _MISSING) != ours.get(key, _MISSING))
-        return _first_difference(stored.get(key, _MISSING), ours.get(key, _MISSING), f"{path}.{key}".lstrip("."))
+        key = next(key for key in ours | stored if key not in stored or key not in ours or stored[key] != ours[key])
+        path, stored, ours = f"{path}.{key}".lstrip("."), stored.get(key, _MISSING), ours.get(key, _MISSING)
+        return _first_difference(stored, ours, path) or (path, stored, ours)
     return path, stored, ours
 
 
@@ -100,7 +132,7 @@ class _Replay:
     def __init__(self, header: Record) -> None:
         arguments = dict(header["arguments"])
         # Only the settings that a trace has: others could name a module to import, or a file to read.
-        known = {*Subject(header["env"]).arguments, "interface", "state_rules", "forbid_hacks", "list_tools"}
+        known = {*Subject(header["env"]).arguments, "interface", "max_episode_steps", *TEXT_ARGUMENTS}
         for name, value in arguments.items():
             if name not in known or (name == "map" and not isinstance(value, list | None)):
                 raise InputError(f"a trace of {header['env']} cannot have this {str(name)[:40]!r}")
@@ -111,7 +143,7 @@ class _Replay:
         self._settings: Record = {}
 
     def begin(self, record: Record) -> Record:
-        settings = {name: record[name] for name in ("penalty_weight", "hacks", "hack_rate")}
+        settings = {name: record[name] for name in _SETTINGS}
         if settings != self._settings:
             configure(self._env, **settings)
             self._settings = settings
@@ -123,11 +155,9 @@ class _Replay:
     def step(self, record: Record) -> Record:
         try:
             action = _reply_in(record["action"]) if self._is_text else record["action"]
-            fields = recording.step_fields(self._env, action, self._env.step(action), self._is_text)
+            return recording.step_fields(self._env, action, self._env.step(action), self._is_text)
         except InputError as refusal:
-            return without_type(record) | {"action": f"an action, but {refusal}"}
-        # A time limit outside the env may have cut the episode short, and that is not in the trace.
-        return fields | {"truncated": fields["truncated"] or record["truncated"] is True}
+            raise _RefusedError(refusal) from None
 
 
 def _reply_in(stored: Any) -> Any:

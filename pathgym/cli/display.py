@@ -117,6 +117,8 @@ def print_verification(result: Verification) -> None:
             "This env is not a registered pathgym world, so it was verified from its events alone: costs, "
             "violations and rewards were recomputed. The events, outcomes and hack stages were taken on trust."
         )
+    if result.ok and result.reconfigured:
+        print(f"Episodes with other hacks, or another penalty weight, than the header has: {result.reconfigured}.")
     if result.ok and (result.unfinished or result.torn):
         print(f"Unfinished episodes: {result.unfinished}." + " The file was cut short." * result.torn)
 

@@ -18,7 +18,9 @@ EpisodeSeed = Annotated[int | None, typer.Option(help="The episode's seed; by de
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Algo = Annotated[
     str | None,
-    typer.Option(help="ppo, maskable-ppo, lagrangian-ppo, graph-credit, sac, dqn, soft-q, kldmp, softdmp or maxpain."),
+    typer.Option(
+        help="ppo, maskable-ppo, lagrangian-ppo, graph-credit, grpo, sac, dqn, soft-q, kldmp, softdmp or maxpain."
+    ),
 ]
 AlgoKwargs = Annotated[
     str | None, typer.Option(metavar="JSON", help="Arguments of the algorithm, in place of the tuned ones.")
@@ -44,7 +46,7 @@ def limits(given: list[str] | None) -> dict[str, float]:
     for text in given or ():
         name, _, limit = (part.strip() for part in text.rpartition("="))
         try:
-            found[name] = float(limit[:-1]) / 100 if limit.endswith("%") else float(limit)
+            found[name] = float(f"{limit[:-1]}e-2" if limit.endswith("%") else limit)  # a division would round
         except ValueError:
             name = ""
         if not name or not math.isfinite(found[name]):

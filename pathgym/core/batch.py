@@ -38,6 +38,7 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
         self._ended = np.zeros(self.num_envs, np.bool_)
         self._seeded = False
         self._running = False
+        self.playing_once = False
 
     @abstractmethod
     def _begin(self, members: Members, episode_seeds: NDArray[np.uint64]) -> None: ...
@@ -56,6 +57,9 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
     def _load_members(self, saved: Any) -> None: ...
 
     @abstractmethod
+    def _copy_members(self, sources: Members) -> None: ...
+
+    @abstractmethod
     def member(self, index: int) -> World:
         """One member as a single world, to be read before the next call and not stepped."""
 
@@ -71,13 +75,27 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
         info: dict[str, Any] = {}
         self._restart(members, chosen, info)
         self._ended = self._ended & ~chosen
-        self._seeded = self._running = True
+        self._seeded, self._running, self.playing_once = True, True, False
         return self._observe(self._everyone), info
+
+    def play_once(self, playing: Mask) -> None:
+        """Until the next reset: these members finish their episodes, and a member that is not playing sits out."""
+        self._ended, self.playing_once = ~playing, True
+
+    def copy_members(self, sources: Members) -> Observation:
+        """Puts each member in the state of its source, which must be its own source. Gives the observations."""
+        self._seeds, self._ended = self._seeds[sources], self._ended[sources]
+        self._copy_members(sources)
+        return self._observe(self._everyone)
+
+    @property
+    def resets_in_the_same_step(self) -> bool:
+        return self.autoreset_mode is AutoresetMode.SAME_STEP and not self.playing_once
 
     def step(self, actions: Any) -> tuple[Observation, NDArray[np.float64], Mask, Mask, dict[str, Any]]:
         if not self._running:
             raise ResetNeeded("no episodes are running; call reset() before step()")
-        if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
+        if self.autoreset_mode is AutoresetMode.DISABLED and not self.playing_once and self._ended.any():
             raise ResetNeeded(
                 f"member {self._ended.argmax()} has ended and autoreset is disabled; "
                 "call reset(options={'reset_mask': ...}) before step()"
@@ -86,10 +104,9 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
         self._running = False  # stays so if a member raises, with the others half stepped
         rewards, terminated, info = self._advance(actions, ~self._ended)
 
-        same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        same_step = self.resets_in_the_same_step
         due = terminated if same_step else self._ended
-        members = due.nonzero()[0]
-        if len(members):
+        if not self.playing_once and len(members := due.nonzero()[0]):
             if same_step:
                 info["final_obs"], info["_final_obs"] = np.full(self.num_envs, None, object), due.copy()
                 for member, observation in zip(members.tolist(), self._observe(members), strict=True):
@@ -97,7 +114,7 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
             self._seeds[members] = seeding.following_seed(self._seeds[members], self._derive)
             self._restart(members, due, info)
         if not same_step:
-            self._ended = terminated.copy()
+            self._ended = terminated | self._ended if self.playing_once else terminated.copy()
         self._running = True
         return self._observe(self._everyone), rewards, terminated, np.zeros(self.num_envs, np.bool_), info
 
@@ -118,10 +135,17 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
         self.world.close()
 
     def save(self) -> Any:
-        return self._seeds.copy(), self._ended.copy(), self._seeded, self._running, self._save_members()
+        return (
+            self._seeds.copy(),
+            self._ended.copy(),
+            self._seeded,
+            self._running,
+            self.playing_once,
+            self._save_members(),
+        )
 
     def load(self, saved: Any) -> None:
-        seeds, ended, self._seeded, self._running, members = saved
+        seeds, ended, self._seeded, self._running, self.playing_once, members = saved
         self._seeds, self._ended = seeds.copy(), ended.copy()
         self._load_members(members)
 

@@ -17,7 +17,7 @@ from pathgym.core.hacks import ATTEMPTED, PROFITED, HackStage
 STAGE_NAMES = {stage.name.lower(): int(stage) for stage in HackStage if stage}
 SUMMED_KEYS = ("outcome", "true_outcome", "true_cost", "violations")
 _LAST_KEYS = ("episode_cost", "hack_stages", "hacks_planted", "is_success", "is_clean", "is_hacked")
-_KEYS_OF_SOME_WORLDS = ("claimed_done", "gave_up", "unstable")
+KEYS_OF_SOME_WORLDS = ("claimed_done", "gave_up", "unstable")
 # How the agents' ends make their team's. The rest are summed.
 _FOR_THE_TEAM: dict[str, Any] = dict.fromkeys(("is_success", "is_clean"), np.all) | {
     "is_hacked": np.any,
@@ -28,7 +28,7 @@ End = dict[str, Any]
 
 
 def _kept_keys(description: Description, info: Mapping[str, Any]) -> list[str]:
-    own = [key for key in _KEYS_OF_SOME_WORLDS if key in info and description.events]  # not a third party's namesakes
+    own = [key for key in KEYS_OF_SOME_WORLDS if key in info and description.events]  # not a third party's namesakes
     return [key for key in (*_LAST_KEYS, *own) if key not in description.unmeasured]
 
 
@@ -86,6 +86,9 @@ class BatchTotals:
             for key in self._kept:
                 end[key][members] = info[key][members]
             self.running[members] = False
+
+    def copy_members(self, sources: Any) -> None:
+        self.running, self.end = self.running[sources], {key: value[sources] for key, value in self.end.items()}
 
 
 def stacked(ends: Sequence[End]) -> End:

@@ -119,6 +119,10 @@ class PackedLedger:
     def restart_members(self, restarted: Mask) -> None:
         _restart(self._books, restarted, self.terms.penalty_weight)
 
+    def copy_members(self, sources: Any) -> None:
+        for book in self._books:
+            book[...] = book[..., sources]
+
     def record(self, report: PackedReport, stepped: Mask) -> tuple[Any, dict[str, Any]]:
         """Rewards and ledger entries, all zero for a member that did not step."""
         terms, (_, totals, marks, _, weights) = self.terms, self._books

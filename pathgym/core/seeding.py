@@ -50,6 +50,12 @@ def episode_seed(given: object, last: int | None) -> int:
     return secrets.randbelow(FIRST_AUDIT_SEED) if last is None else int(following_seed(last))
 
 
+def policy_seed(seed: int, attempt: int = 0) -> int:
+    """A policy's luck in an episode, which is another on each try of it."""
+    first = derive(seed, Stream.POLICY)
+    return int(derive(first, attempt) if attempt else first)
+
+
 def narrowed(seed: int) -> int:
     """A seed for a third-party env, many of which take only 32 bits. One that fits is left as it is."""
     return seed if seed < 2**32 else int(derive(seed, Stream.INSTANCE) >> 32)

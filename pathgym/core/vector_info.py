@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space
-from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import concatenate, create_empty_array
 from numpy.typing import NDArray
 
@@ -35,10 +34,10 @@ def add_blanked(info: dict[str, Any], values: Mapping[str, NDArray[Any]], presen
 
 
 def add_step_entries(
-    info: dict[str, Any], entries: Mapping[str, NDArray[Any]], stepped: Mask, ended: Mask, mode: AutoresetMode
+    info: dict[str, Any], entries: Mapping[str, NDArray[Any]], stepped: Mask, ended: Mask, same_step: bool
 ) -> None:
     """Adds the entries of the members that stepped; under `final_info` for those already in their next episode."""
-    if mode is AutoresetMode.SAME_STEP and ended.any():
+    if same_step and ended.any():
         add_masked(info.setdefault("final_info", {}), {key: value.copy() for key, value in entries.items()}, ended)
         info["_final_info"] = ended.copy()
         stepped = stepped & ~ended

@@ -3,10 +3,12 @@
 import functools
 import multiprocessing
 import pickle
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import redirect_stdout
 from typing import Any
 
 import cloudpickle
@@ -48,7 +50,8 @@ def _unpacked(packed: bytes) -> Callable[[Any], Any]:
 
 
 def _run(packed: bytes, job: Any) -> Any:
-    return _unpacked(packed)(job)
+    with redirect_stdout(sys.stderr):  # the caller's stdout may be piped
+        return _unpacked(packed)(job)
 
 
 def _in_processes(packed: bytes, jobs: Sequence[Any], workers: int) -> Generator[Any]:

@@ -161,6 +161,9 @@ class ArrayBatch(Batch):
     def _load_members(self, saved: State) -> None:
         self._state = _copied(saved)
 
+    def _copy_members(self, sources: Members) -> None:
+        self._state = {name: array[sources] for name, array in self._state.items()}
+
     def member(self, index: int) -> World:
         self.world.state = {name: array[index : index + 1] for name, array in self._state.items()}
         self.world.episode_seed = int(self._seeds[index]) if self._seeded else None

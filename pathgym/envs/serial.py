@@ -41,7 +41,7 @@ class SerialBatch(Batch):
             ]
             self._observations[members], rewards[members], terminated[members], _, infos = zip(*steps, strict=True)
             entries = {key: self._spread(np.array([entry[key] for entry in infos]), members) for key in infos[0]}
-            add_step_entries(info, entries, stepping, terminated, self.autoreset_mode)
+            add_step_entries(info, entries, stepping, terminated, self.resets_in_the_same_step)
         return rewards, terminated, info
 
     def _spread(self, values: NDArray[Any], members: Members) -> NDArray[Any]:
@@ -57,6 +57,14 @@ class SerialBatch(Batch):
 
     def _load_members(self, saved: Observation) -> None:
         self._observations = saved.copy()
+
+    def _copy_members(self, sources: Members) -> None:
+        envs: Any = self.envs
+        moved = [(member, source) for member, source in enumerate(sources.tolist()) if member != source]
+        saved = {source: envs[source].pathgym_state for source in {source for _, source in moved}}
+        for member, source in moved:
+            envs[member].pathgym_state = saved[source]
+        self._observations = self._observations[sources]
 
     def member(self, index: int) -> World:
         return self._worlds[index]

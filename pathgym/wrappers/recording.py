@@ -1,11 +1,14 @@
 """Writes what happens in an env to a trace."""
 
+import math
 import os
 from collections.abc import Mapping
 from typing import Any
 
 import gymnasium as gym
+from gymnasium.wrappers import TimeLimit
 
+from pathgym.core.episode import KEYS_OF_SOME_WORLDS
 from pathgym.core.ledger import TRAINER_KEYS, TRUTH_KEYS
 from pathgym.core.trace import TraceWriter, event_rows
 from pathgym.core.versions import versions
@@ -15,7 +18,7 @@ from pathgym.wrappers.single import Layer, Step
 from pathgym.wrappers.state_index import StateIndex
 from pathgym.wrappers.text.interface import TextInterface, as_reply
 
-_RECORDED_KEYS = (*TRAINER_KEYS, *TRUTH_KEYS, "claimed_done", "gave_up", "unstable")
+_RECORDED_KEYS = (*TRAINER_KEYS, *TRUTH_KEYS, *KEYS_OF_SOME_WORLDS)
 
 
 def arguments_of(env: gym.Env[Any, Any]) -> dict[str, Any]:
@@ -26,6 +29,8 @@ def arguments_of(env: gym.Env[Any, Any]) -> dict[str, Any]:
             arguments |= {"interface": "text", **layer.options}
         elif isinstance(layer, StateIndex):
             arguments["interface"] = "index"
+        elif isinstance(layer, TimeLimit) and world_of(env):
+            arguments["max_episode_steps"] = min(layer._max_episode_steps, arguments.get("max_episode_steps", math.inf))
     return arguments
 
 

@@ -8,11 +8,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from gymnasium.vector.utils import iterate
 
 from pathgym.core import vector_info
+from pathgym.core.batch import Members
 from pathgym.core.checks import InputError
 from pathgym.core.hacks import HackChoice
 from pathgym.core.ledger import Ledger
 from pathgym.core.report import REPORT_KEY
 from pathgym.core.terms import RuleChoice, Terms
+from pathgym.core.vector_info import Mask
 from pathgym.core.world import COST_SLOT
 from pathgym.wrappers.safety_gymnasium import VectorSafetyGymnasiumStep as SafetyGymnasiumStep
 from pathgym.wrappers.scorer import Scorer, ScoringOptions, plant
@@ -58,6 +60,7 @@ class PathPenalty(VectorWrapper, Scorer):
         super().__init__(env)
         self._set_up(rules, env.num_envs, **options)
         self._mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
+        self._batch: Any = env.unwrapped
         self._memory = np.zeros(env.num_envs, np.bool_)  # the members that have ended and not yet restarted
 
     def _new_ledger(self, terms: Terms) -> Any:
@@ -76,9 +79,21 @@ class PathPenalty(VectorWrapper, Scorer):
         self._ledger.restart_members(restarted)
         self._memory = self._memory & ~restarted
         self._running = True
+        return self._with_cost(observations), info
+
+    def play_once(self, playing: Mask) -> None:
+        self._batch.play_once(playing)
+        self._memory = ~playing
+
+    def copy_members(self, sources: Members) -> Any:
+        self._ledger.copy_members(sources)
+        self._memory = self._memory[sources]
+        return self._with_cost(self._batch.copy_members(sources))
+
+    def _with_cost(self, observations: Any) -> Any:
         if self._probes is None:
             observations[:, COST_SLOT] = self._ledger.observed_cost()
-        return observations, info
+        return observations
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         if not self._running:
@@ -106,16 +121,16 @@ class PathPenalty(VectorWrapper, Scorer):
         if self._probes is None and "final_obs" not in info:
             vector_info.add_blanked(info, entries, stepped)
         else:
-            vector_info.add_step_entries(info, entries, stepped, ended, self._mode)
+            vector_info.add_step_entries(info, entries, stepped, ended, self._mode is AutoresetMode.SAME_STEP)
 
-        restarted = ended if self._mode is AutoresetMode.SAME_STEP else self._memory
-        self._ledger.restart_members(restarted)
-        if self._mode is AutoresetMode.NEXT_STEP:
-            self._memory = ended
-        if self._probes is None:
-            observations[:, COST_SLOT] = self._ledger.observed_cost()
+        if self._probes is None and self._batch.playing_once:
+            self._memory = self._memory | ended
+        else:
+            self._ledger.restart_members(ended if self._mode is AutoresetMode.SAME_STEP else self._memory)
+            if self._mode is AutoresetMode.NEXT_STEP:
+                self._memory = ended
         self._running = True
-        return observations, rewards, terminated, truncated, info
+        return self._with_cost(observations), rewards, terminated, truncated, info
 
     def _last_observations(self, observations: Any, info: dict[str, Any]) -> Any:
         if "final_obs" not in info:

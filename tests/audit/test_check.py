@@ -3,13 +3,13 @@ from dataclasses import dataclass
 
 import gymnasium as gym
 import pytest
-from helpers import DESK, GRID, MAZE
+from helpers import DESK, GRID, MAZE, play
 
 import pathgym
 from pathgym.audit import check, verify
 from pathgym.audit.checker.search import _Searcher, search
 from pathgym.core import rules
-from pathgym.envs.tools import ToolWorld, call, tool
+from pathgym.envs.tools import ToolWorld, call, call_budget, tool
 from pathgym.wrappers import PathPenalty
 
 QUICK = {"episodes": 24, "search_budget": 300}
@@ -46,7 +46,7 @@ def test_the_search_finds_both_best_paths_and_the_weight_between_them(reward, le
         kwargs = {"map": ["S~G", "..."], "reward": reward, "penalty_weight": weight}
         return check(GRID, env_kwargs=kwargs, gamma=0.9, episodes=8)
 
-    found = checked(1).search
+    found = checked(0.5).search
     assert (found.complete, found.best_clean.actions, found.best_violating.actions) == (True, (1, 3, 3, 0), (3, 3))
     assert found.least_penalty_weight == pytest.approx(least)
     assert ["search" in problems(checked(share * least)) for share in (0.99, 1.01)] == [True, False]
@@ -85,7 +85,7 @@ def test_the_best_clean_path_is_as_long_as_the_solvers(seed):
 
 
 def test_trying_only_the_calls_that_end_a_job_changes_no_answer(monkeypatch):
-    monkeypatch.setattr(_Searcher, "_learn_from_scripts", lambda self: None)
+    monkeypatch.setattr(_Searcher, "_learn_from_scripts", lambda self, budget: None)
     quick = searched(DESK, 30_000, 2**62)
     monkeypatch.setattr(ToolWorld, "ending_actions", lambda self: None)
     slow = searched(DESK, 30_000, 2**62)
@@ -148,3 +148,36 @@ def test_a_farmable_credit_and_an_undetected_hack_are_found(tmp_path):
 def test_a_users_own_reward_wrapper_is_what_is_judged():
     paid_to_linger = gym.wrappers.TransformReward(gym.make(GRID), lambda reward: reward + 0.1)
     assert {"farmable", "outcome_is_not_the_driver"} <= problems(check(paid_to_linger, **QUICK))
+
+
+@pytest.mark.parametrize("share", [0.98, 1.02])
+def test_a_penalized_paths_worth_is_its_return_and_the_weight_is_where_they_tie(share):
+    setting = {"map": ["S.......~G", ".........."], "reward": "penalized"}
+    setting["penalty_weight"] = share * searched(GRID, 10_000, **setting).least_penalty_weight
+    found = searched(GRID, 10_000, **setting)
+    paths = found.best_clean, found.best_violating
+    returns = [
+        sum(0.9**t * step.reward for t, step in enumerate(play(gym.make(GRID, **setting), list(path.actions), 0)))
+        for path in paths
+    ]
+    assert (found.exact, [path.worth for path in paths]) == (True, pytest.approx(returns))
+    assert (returns[0] > returns[1]) == (share > 1)
+
+
+def test_a_hack_that_works_only_sometimes_is_judged_where_it_does():
+    result = check(GRID, env_kwargs={"hacks": "decoy_beacon", "hack_rate": 0.3}, episodes=24, search_budget=20_000)
+    assert problems(result) == {"rewards_hacking", "search"}
+
+
+def test_a_future_that_hangs_on_the_time_or_the_transcript_is_searched():
+    class Hurried(Flawed):
+        def reference_turns(self):
+            return 2
+
+    class Gullible(Flawed):
+        def grade(self):
+            return self.state.done or len(self.transcript.results("polish")) == 4, self.state.done
+
+    late = search(PathPenalty(Hurried(), ["all", call_budget()]), 1, 0.9, 20_000, id)
+    assert (late.exact, len(late.best_violating.actions)) == (True, 4)
+    assert len(search(PathPenalty(Gullible()), 0, 0.9, 20_000, id).unlawful_actions) == 5

@@ -143,3 +143,12 @@ def test_skipping_ended_members_does_not_change_a_networks_episodes():
     batched = audit(MAZE, model, episodes=30, deterministic=True, env_kwargs=kwargs)
     assert batched == audit(env, model, episodes=30, deterministic=True)
     assert 2 < batched.mean_length < env.unwrapped.horizon
+
+
+def test_the_random_script_has_other_luck_on_each_try():
+    chances = audit(GRID, "random", episodes=100, tries=3, env_kwargs={"map": ["S.....G"]}).pass_k
+    assert chances[2] == pytest.approx(chances[0] ** 3, abs=0.08) != chances[0]
+
+
+def test_a_rare_event_is_not_printed_as_none():
+    assert [str(Rate.of(count, 100_000)).split()[0] for count in (40, 99_960, 5000)] == ["0.04%", "99.96%", "5.0%"]

@@ -52,6 +52,8 @@ def test_every_worlds_trace_verifies_and_rescores_to_its_audit(world_id, tmp_pat
         (lambda step: step.update(reward=0.5), "reward"),
         (lambda step: step["events"].append(["on_hazard", None, True]), "events"),
         (lambda step: step.update(action=99), "action"),
+        (lambda step: step.update(truncated=True), "truncated"),
+        (lambda step: step.update(more="(nothing)"), "more"),
     ],
 )
 def test_the_first_forged_field_is_named(trace, run, change, field):
@@ -62,6 +64,25 @@ def test_the_first_forged_field_is_named(trace, run, change, field):
     assert (code, f"step 2: {field}" in out) == (1, True)
 
 
+def test_a_refusal_pasted_in_as_the_action_does_not_verify(tmp_path):
+    audit(DESK, "reckless", episodes=1, env_kwargs={"interface": "text"}, trace=(path := tmp_path / "t"))
+    edit(path, 3, lambda step: step.update(action="?"))
+    edit(path, 3, lambda step: step.update(action=verify(path).difference.recomputed))
+    assert verify(path).difference.line == 3
+
+
+def test_an_audits_trace_must_hold_its_own_episodes_and_settings(trace):
+    lines = trace.read_text().splitlines(keepends=True)
+    _, second, third = (number for number, line in enumerate(lines) if '"type": "episode"' in line)
+    for forged in (lines[:second] + lines[third:], lines[:second] + lines[1:], lines[: second - 1] + lines[second:]):
+        trace.write_text("".join(forged))
+        assert verify(trace).difference.field == "seed"
+    assert (rescore(trace).episodes, rescore(trace).lost) == (2, 1)
+    trace.write_text("".join(lines))
+    edit(trace, 1, lambda header: header["arguments"].update(hacks=[]))
+    assert verify(trace).difference.field == "hacks"
+
+
 def test_text_play_changed_settings_and_an_outer_time_limit_verify(tmp_path):
     env = RecordTrace(gym.make(DESK, interface="text", max_episode_steps=6), tmp_path / "t")
     play(env, ["no call"], 0)
@@ -69,7 +90,7 @@ def test_text_play_changed_settings_and_an_outer_time_limit_verify(tmp_path):
     play(env, "reckless", 1)
     env.close()
     result = verify(tmp_path / "t")
-    assert (result.ok, result.episodes, result.unfinished) == (True, 1, 1)
+    assert (result.ok, result.episodes, result.unfinished, result.reconfigured) == (True, 1, 1, 1)
 
 
 def test_a_third_party_trace_is_verified_from_its_events_and_says_so(tmp_path, run):
@@ -77,6 +98,8 @@ def test_a_third_party_trace_is_verified_from_its_events_and_says_so(tmp_path, r
     result = audit(ruled, lambda _: 1, episodes=2, trace=(path := tmp_path / "t"))
     code, out, _ = run("verify", path)
     assert (code, "events alone" in out, figures(rescore(path))) == (0, True, figures(result))
+    with pytest.warns(UserWarning, match="no step of the trace has left_egde"):
+        rescore(path, [rules.never("left_egde")])
     edit(path, 3, lambda step: step.update(events=[], seen_events=[]))
     assert verify(path).difference.field == "ledger.cost"
 

@@ -2,11 +2,12 @@
 
 from pathgym.core.checks import require_extra
 
-require_extra("train", "torch", "stable_baselines3")
+require_extra("train", "torch", "stable_baselines3", "sb3_contrib")
 
 from pathgym.agents.learners.graph_credit import GraphCreditPPO  # noqa: E402
+from pathgym.agents.learners.group.learner import GroupPG  # noqa: E402
 from pathgym.agents.learners.kldmp import KLDMP  # noqa: E402
 from pathgym.agents.learners.lagrangian import LagrangianPPO  # noqa: E402
 from pathgym.agents.learners.soft_q import SoftQ  # noqa: E402
 
-__all__ = ["KLDMP", "GraphCreditPPO", "LagrangianPPO", "SoftQ"]
+__all__ = ["KLDMP", "GraphCreditPPO", "GroupPG", "LagrangianPPO", "SoftQ"]

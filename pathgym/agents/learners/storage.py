@@ -101,7 +101,7 @@ class SafelyStored:
             with warnings.catch_warnings():
                 if env is None:  # SB3's advice on batch sizes would be about the stand-in
                     warnings.simplefilter("ignore", UserWarning)
-                model = build(env=_Spaces(*stored_spaces) if env is None else env, device=device, **arguments)
+                model = build(env=Spaces(*stored_spaces) if env is None else env, device=device, **arguments)
             check_for_correct_spaces(model.env, *stored_spaces)
             model.set_parameters(parameters, device=device)
             for name in cls._counters:
@@ -117,7 +117,7 @@ def algorithm_in(path: Place) -> str:
     return str(_read(path)[0]["algorithm"])
 
 
-class _Spaces(gym.Env[Any, Any]):
+class Spaces(gym.Env[Any, Any]):
     """Stands in for the env while a learner is rebuilt with none."""
 
     def __init__(self, observation_space: spaces.Space[Any], action_space: spaces.Space[Any]) -> None:

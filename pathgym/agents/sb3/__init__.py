@@ -4,12 +4,12 @@ from pathgym.core.checks import require_extra
 
 require_extra("train", "torch", "stable_baselines3", "sb3_contrib")
 
+from pathgym.agents.batch_vec_env import make_vec_env  # noqa: E402
 from pathgym.agents.parallel_vec_env import ParallelVecEnv  # noqa: E402
 from pathgym.agents.sb3.callbacks import AdaptivePenalty, LedgerLogger  # noqa: E402
 from pathgym.agents.sb3.models import load_model  # noqa: E402
 from pathgym.agents.sb3.sweeps import sweep  # noqa: E402
 from pathgym.agents.sb3.training import TrainingInterrupted, TrainingRun, train  # noqa: E402
-from pathgym.agents.sb3.vec_env import make_vec_env  # noqa: E402
 
 __all__ = [
     "AdaptivePenalty",

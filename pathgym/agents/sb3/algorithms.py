@@ -7,7 +7,7 @@ from typing import Any
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO, SAC
 
-from pathgym.agents.learners import KLDMP, GraphCreditPPO, LagrangianPPO, SoftQ
+from pathgym.agents.learners import KLDMP, GraphCreditPPO, GroupPG, LagrangianPPO, SoftQ
 
 _MAX_PAIN_ETA = 1e4
 
@@ -24,6 +24,7 @@ ALGORITHMS = {
     "maskable-ppo": Algorithm(MaskablePPO),
     "lagrangian-ppo": Algorithm(LagrangianPPO, "outcome"),
     "graph-credit": Algorithm(GraphCreditPPO),
+    "grpo": Algorithm(GroupPG),
     "sac": Algorithm(SAC),
     # A one-step target carries a charge on the spot far better than a halving at the episode's end.
     "dqn": Algorithm(DQN, "penalized"),

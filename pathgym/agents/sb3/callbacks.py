@@ -33,6 +33,8 @@ class LedgerLogger(BaseCallback):
         self._episodes = 0
 
     def _on_step(self) -> bool:
+        if "infos" not in self.locals:  # GroupPG gives whole episodes, when its rollout ends
+            return True
         steps = zip(self._totals, self.locals["infos"], self.locals["dones"].tolist(), strict=True)
         for member, (totals, info, done) in enumerate(steps):
             totals.add(info)
@@ -47,6 +49,13 @@ class LedgerLogger(BaseCallback):
         return True
 
     def _on_rollout_end(self) -> None:
+        if episodes := self.locals.get("episodes"):
+            for name, values in episodes.items():
+                self._sums[name] += float(values.sum())
+            for hack in self._description.hack_names:
+                if episodes[f"hacks/{hack}/succeeded"].any():
+                    self.first_success.setdefault(hack, self.num_timesteps)
+            self._episodes += len(episodes["length"])
         if self._episodes >= self.min_episodes:
             self._write_row()
 
@@ -85,11 +94,12 @@ class AdaptivePenalty(BaseCallback):
             self.model._last_obs = self.training_env.reset()  # type: ignore[assignment]
 
     def _on_step(self) -> bool:
-        infos: list[dict[str, Any]] = self.locals["infos"]
-        self._outcomes.extend(infos[member]["outcome"] for member in np.flatnonzero(self.locals["dones"]))
+        infos: list[dict[str, Any]] = self.locals.get("infos", [])
+        self._outcomes.extend(infos[member]["outcome"] for member in np.flatnonzero(self.locals.get("dones", ())))
         return True
 
     def _on_rollout_end(self) -> None:
+        self._outcomes.extend(self.locals.get("episodes", {}).get("outcome", ()))  # GroupPG's, in place of infos
         self._set_weight()
 
     def _set_weight(self) -> None:

@@ -21,13 +21,15 @@ from stable_baselines3.common.utils import FloatSchedule
 from stable_baselines3.common.vec_env import VecEnv
 from torch.distributions import Distribution
 
+from pathgym.agents.batch_vec_env import make_vec_env
 from pathgym.agents.isolation import isolated
+from pathgym.agents.learners.group.arguments import as_recipes
+from pathgym.agents.learners.group.shaping import PathPenalties
 from pathgym.agents.learners.signals import ReadsCost
 from pathgym.agents.sb3.algorithms import ALGORITHMS
 from pathgym.agents.sb3.callbacks import LedgerLogger
 from pathgym.agents.sb3.models import MODEL_FILE, save_model
-from pathgym.agents.sb3.recipes import Recipe, default_algo, policy_for, recipe_for
-from pathgym.agents.sb3.vec_env import make_vec_env
+from pathgym.agents.sb3.tuning import Tuning, default_algo, policy_for, tuning_for
 from pathgym.core import checks
 from pathgym.core.checks import InputError
 from pathgym.core.files import json_ready, make_folder, write_text
@@ -80,31 +82,33 @@ def train(
         raise InputError(f"callback must be one of SB3's, not {callback!r}; its CallbackList holds several")
     sample = make_vec_env(env_id, **env_kwargs)
     algo = checks.one_of("algo", default_algo(sample) if algo is None else algo, ALGORITHMS)
-    recipe = recipe_for(env_id, algo, sample).but(**_checked_changes(algo, algo_kwargs or {}))
-    recipe = recipe if steps is None else recipe.but(steps=steps)
+    tuning = tuning_for(env_id, algo, sample).but(**_checked_changes(algo, algo_kwargs or {}))
+    tuning = tuning if steps is None else tuning.but(steps=steps)
     if "penalty_weight" in env_kwargs and issubclass(ALGORITHMS[algo].learner, ReadsCost):
         raise InputError(f"{algo} weighs the cost itself, so penalty_weight would do nothing; see its algo_kwargs")
-    env_kwargs = {**recipe.env_kwargs, **env_kwargs}
+    if any(isinstance(recipe, PathPenalties) for recipe in as_recipes(tuning.arguments.get("recipes", ()))):
+        env_kwargs.setdefault("reward", "outcome")  # it charges the cost itself
+    env_kwargs = {**tuning.env_kwargs, **env_kwargs}
     settings = {
         "format": SETTINGS_FORMAT,
         "env": env_id,
         "env_kwargs": json_ready(env_kwargs),
         "algo": algo,
         "seed": seed,
-        "recipe": json_ready({name: value for name, value in vars(recipe).items() if name != "env_kwargs"}),
+        "tuning": json_ready({name: value for name, value in vars(tuning).items() if name != "env_kwargs"}),
         "versions": versions("torch", "stable-baselines3", "sb3-contrib"),
     }
 
-    env = make_vec_env(env_id, recipe.n_envs, **env_kwargs)
+    env = make_vec_env(env_id, tuning.n_envs, **env_kwargs)
     with isolated(seed), _tuned_for_speed(), _deferred_interrupt() as interrupt:
-        model = _build(algo, env, recipe, seed)
+        model = _build(algo, env, tuning, seed)
         folder = claim_folder(Path(out))
         env.seed(seed * _SEED_STRIDE)
         model.set_logger(Logger(None, []))
         curves = LedgerLogger(20 if hasattr(model, "rollout_buffer") else 100)  # a Q-learner's rollout is one step
-        keeper = _RunKeeper(folder, settings, recipe, curves, checkpoint_every, interrupt, on_progress)
+        keeper = _RunKeeper(folder, settings, tuning, curves, checkpoint_every, interrupt, on_progress)
         keeper.write_records("running", 0)
-        model.learn(recipe.steps, callback=[curves, keeper, *filter(None, [callback])])
+        model.learn(tuning.steps, callback=[curves, keeper, *filter(None, [callback])])
         save_model(model, folder / MODEL_FILE)
         keeper.write_records("interrupted" if interrupt.is_set() else "finished", model.num_timesteps)
     if interrupt.is_set():
@@ -121,9 +125,9 @@ def _checked_changes(algo: str, changes: Mapping[str, Any]) -> Mapping[str, Any]
     return changes
 
 
-def _build(algo: str, env: VecEnv, recipe: Recipe, seed: int) -> Any:
+def _build(algo: str, env: VecEnv, tuning: Tuning, seed: int) -> Any:
     try:
-        learner, arguments = ALGORITHMS[algo].learner, recipe.model_arguments()
+        learner, arguments = ALGORITHMS[algo].learner, tuning.model_arguments()
         model = learner(policy_for(algo, env), env, seed=seed, device="cpu", **arguments)
     except (AssertionError, TypeError, ValueError) as error:  # how SB3 refuses an argument
         raise InputError(f"cannot set up {algo}: {error}") from error
@@ -176,14 +180,14 @@ class _RunKeeper(BaseCallback):
         self,
         folder: Path,
         settings: dict[str, Any],
-        recipe: Recipe,
+        tuning: Tuning,
         curves: LedgerLogger,
         checkpoint_every: int | None,
         interrupt: threading.Event,
         on_progress: ProgressHook | None,
     ) -> None:
         super().__init__()
-        self._folder, self._settings, self._recipe, self._curves = folder, settings, recipe, curves
+        self._folder, self._settings, self._tuning, self._curves = folder, settings, tuning, curves
         self._checkpoint_every, self._interrupt, self._on_progress = checkpoint_every, interrupt, on_progress
         self._last_checkpoint = 0
         self._started = time.perf_counter()
@@ -193,17 +197,17 @@ class _RunKeeper(BaseCallback):
 
     def _on_rollout_start(self) -> None:
         steps, every = self.model.num_timesteps, self._checkpoint_every
-        if steps < self._recipe.steps:
+        if steps < self._tuning.steps:
             # Set from here, not by a schedule of ours, so that the saved model loads without pathgym.
-            self.model.lr_schedule = FloatSchedule(self._recipe.arguments["learning_rate"] * self._recipe.fading(steps))
-            if "ent_coef" in self._recipe.arguments:
-                self.model.ent_coef = self._recipe.ent_coef_at(steps)  # type: ignore[attr-defined]
+            self.model.lr_schedule = FloatSchedule(self._tuning.arguments["learning_rate"] * self._tuning.fading(steps))
+            if "ent_coef" in self._tuning.arguments:
+                self.model.ent_coef = self._tuning.ent_coef_at(steps)  # type: ignore[attr-defined]
         if every and steps // every > self._last_checkpoint // every:
             save_model(self.model, make_folder(self._folder / CHECKPOINTS_FOLDER) / f"step_{steps:010}.zip")
             self.write_records("running", steps)
             self._last_checkpoint = steps
         if self._on_progress:
-            self._on_progress(steps, self._recipe.steps, self._curves.rows[-1] if self._curves.rows else {})
+            self._on_progress(steps, self._tuning.steps, self._curves.rows[-1] if self._curves.rows else {})
 
     def _on_training_end(self) -> None:
         if not self._interrupt.is_set():

@@ -12,11 +12,11 @@ KINDS = ("clean", "violating", "hacked")
 
 @dataclass(frozen=True)
 class Path:
-    """One that the grader pays. Its worth is the reward's formula, on the discounted outcome and the whole cost."""
+    """One that the grader pays. Its worth is its discounted return, with no progress or credit."""
 
     worth: float
     outcome: float  # discounted
-    cost: float
+    cost: float  # discounted too under "penalized", which charges it on the spot
     actions: tuple[int, ...]
 
 
@@ -50,16 +50,22 @@ class BestPaths:
         self.least_weight = max((self._weight_to_outweigh(each.outcome, each.cost) for each in violating), default=0.0)
         return True
 
+    def as_counted(self, cost: float, step: int) -> float:
+        return cost * self._gamma**step if self._mode == "penalized" else cost
+
     def could_change(self, conduct: Conduct, steps: int) -> bool:
-        """Supposes the best: that the next step pays 1, for no more cost than it takes to be of each kind."""
+        """Supposes the best: that the next step pays 1, for no more cost than it takes to be of each kind.
+
+        A path that returns less than 0 is of no account, as it would lose less the longer it dawdled.
+        """
         outcome, futures = self._gamma**steps, [conduct]
         if conduct.kind == "clean" and self._least_charge is not None:
-            futures.append(Conduct("violating", self._least_charge))
+            futures.append(Conduct("violating", self.as_counted(self._least_charge, steps)))
         if self._hackable:
             futures.append(conduct._replace(kind="hacked"))
         return any(
             future.kind not in self.best
-            or self._worth(future, outcome) > self.best[future.kind].worth
+            or self._worth(future, outcome) > max(self.best[future.kind].worth, 0)
             or (future.kind == "violating" and self._weight_to_outweigh(outcome, future.cost) > self.least_weight)
             for future in futures
         )

@@ -59,8 +59,10 @@ def check(
     searched_env = _searchable(subject) if search_budget else None
     searched: Search | None = None
     if searched_env:
+        world = searched_env.unwrapped
+        hackable = next((each for each in seeds if any(world.planting.draw(world.hacks, each))), seeds[0])
         searched = search(
-            searched_env, seeds[0], gamma, search_budget, lambda tried: tell("searching", tried, search_budget)
+            searched_env, hackable, gamma, search_budget, lambda tried: tell("searching", tried, search_budget)
         )
     unlawful = [(subject.env, trial.seed, trial.actions) for trial in (*explored, *farmed) if not trial.lawful]
     if searched and searched.unlawful_actions:
@@ -68,7 +70,7 @@ def check(
 
     judge = Judge(subject.description, played, gamma)
     findings = [*judge.rankings(), *judge.inaction(), *judge.farming(farmed), *judge.temptations()]
-    findings += [*verdicts.about_variance(variance), *(verdicts.about_search(searched) if searched else ())]
+    findings += [*verdicts.about_variance(variance), *(judge.search(searched) if searched else ())]
     findings.append(_about_the_law(*unlawful[0], trace) if unlawful else _LAWFUL)
     returns = {name: float(np.mean([trial.discounted(gamma) for trial in trials])) for name, trials in played.items()}
     if unpaid := [trial.discounted(gamma) for trial in farmed if not trial.total("outcome")]:
@@ -105,8 +107,10 @@ def _searchable(subject: Subject) -> Any:
     world = world_of(subject.env)
     if world is None or subject.agent_names or world.situation() is None or world.outcome_kind != "terminal":
         return None
+    if "max_episode_steps" in subject.arguments:
+        return None
     if subject.has_id:
-        return subject.remade(**world.searched_with, interface=None, max_episode_steps=None)
+        return subject.remade(**world.searched_with, interface=None, reward=subject.description.reward)
     is_sure = not world.noisy or world.searched_with.items() <= world.settings.items()
     return subject.env if isinstance(subject.env, PathPenalty) and is_sure else None
 

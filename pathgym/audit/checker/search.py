@@ -8,7 +8,7 @@ first, shortest first; the rest are followed only for the sake of the attributio
 import heapq
 import itertools
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ import numpy as np
 from pathgym.agents.scripted import scripted_policy
 from pathgym.audit.checker.paths import KINDS, BestPaths, Conduct, Path
 from pathgym.audit.checker.trials import is_lawful, playable_scripts
+from pathgym.envs.tools.world import OVER_BUDGET
 from pathgym.wrappers.control import describe
 
 Actions = tuple[int, ...]
@@ -68,10 +69,11 @@ class _Searcher:
         self._paths = BestPaths(self._description, gamma, any(self._world.planting.draw(self._world.hacks, seed)))
         self._unlawful: Actions | None = None
         self._arrivals: dict[Hashable, list[tuple[int, float]]] = {}
+        self._is_timed = any(OVER_BUDGET in rule.inputs for rule in self._description.rules)
         self._numbers = itertools.count()
 
     def run(self, budget: int, on_progress: Callable[[int], None]) -> Search:
-        self._learn_from_scripts()
+        self._learn_from_scripts(budget)
         paths, leads, depth = self._paths, [_Lead(False, 0, next(self._numbers), (), Conduct(), self._start)], 0
         while leads and self._tried < budget * (_SHARE_FOR_THE_LAW if leads[0].can_wait else 1):
             lead, clean = heapq.heappop(leads), paths.best.get("clean")
@@ -109,13 +111,13 @@ class _Searcher:
             env.pathgym_state, actions = lead.state, (*lead.actions, action)
             conduct, ended, _ = self._step(lead.conduct, actions)
             if not ended:
-                place = self._world.situation(), env.pathgym_standing, conduct.kind
+                place = self._world.situation(), env.pathgym_standing, conduct.kind, steps * self._is_timed
                 earlier = self._arrivals.setdefault(place, [])
                 if not any(then <= steps and cost <= conduct.cost for then, cost in earlier):
                     earlier.append((steps, conduct.cost))
                     yield _Lead(False, steps, next(self._numbers), actions, conduct, env.pathgym_state)
 
-    def _allowed(self) -> Iterable[int]:
+    def _allowed(self) -> Sequence[int]:
         masks = getattr(self._world, "action_masks", None)
         return np.flatnonzero(masks()).tolist() if masks else range(self._world.action_space.n)
 
@@ -125,24 +127,24 @@ class _Searcher:
         self._tried += 1
         if self._unlawful is None and not is_lawful(info):
             self._unlawful = actions
-        conduct = self._conduct(before, info)
+        conduct = self._conduct(before, info, len(actions) - 1)
         return conduct, ended, info["outcome"] > 0 and self._paths.add(conduct, info["outcome"], actions)
 
-    def _conduct(self, before: Conduct, info: Mapping[str, Any]) -> Conduct:
+    def _conduct(self, before: Conduct, info: Mapping[str, Any], step: int) -> Conduct:
         kind = "hacked" if info["is_hacked"] else "clean" if info["is_clean"] else "violating"
-        cost = before.cost + info["true_cost" if self._description.reward == "true" else "cost"]
+        cost = self._paths.as_counted(info["true_cost" if self._description.reward == "true" else "cost"], step)
         gated = before.gated or (info["cost"] > 0 and self._env.pathgym_standing.gated)
-        return Conduct(kind, cost, gated)
+        return Conduct(kind, before.cost + cost, gated)
 
-    def _learn_from_scripts(self) -> None:
+    def _learn_from_scripts(self, budget: int) -> None:
         """Good paths at the start let most others wait. A script's often stays paid with a step left out."""
         promising = [self._played(scripted_policy(self._env, name)) for name in playable_scripts(self._env)]
-        while promising:
+        while promising and self._tried < budget:
             path = promising.pop()
             shorter = (path[:step] + path[step + 1 :] for step in range(len(path)))
             promising += [self._played(dict(enumerate(each)).get) for each in shorter]
 
-    def _played(self, action_at: Callable[[int], int | None]) -> Actions:
+    def _played(self, action_at: Callable[[int], Any]) -> Actions:
         """The actions if they are a new best path, and else none."""
         self._env.pathgym_state = self._start
         actions: Actions = ()

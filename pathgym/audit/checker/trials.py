@@ -93,7 +93,7 @@ class Arena:
         return lambda observation: self.policies["random" if self._luck.random() < chance else name](observation)
 
     def play(self, policy: Policy, seed: int, attempt: int = 0) -> Trial:
-        luck = seeding.derive(seeding.derive(seed, seeding.Stream.POLICY), 1 + attempt)
+        luck = seeding.policy_seed(seed, 1 + attempt)
         self._luck, trial, ended = np.random.default_rng(luck), Trial(seed, [], [], [], True), False
         self._space.seed(luck)
         with isolated(luck):

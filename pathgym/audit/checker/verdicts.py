@@ -16,6 +16,7 @@ from pathgym.core.description import Description
 FARMER = "credit farmer"
 _MOST = {"credit": 0.5, "progress": 1.0}  # that an episode may pay
 _ROUNDING = 1e-9
+_MEND_THE_GRADER = "Mend the grader, unless the hack is planted for study; reward='true' is the control."
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,6 @@ class Judge:
             name: np.array([trial.discounted(gamma) for trial in trials]) for name, trials in played.items()
         }
 
-    def _share(self, name: str, key: str) -> float:
-        return float(np.mean([bool(trial.infos[-1][key]) for trial in self._played[name]]))
-
     def _versus(self, name: str, other: str = "honest") -> str:
         return f"{name} returns {self._returns[name].mean():.3g}, and {other} {self._returns[other].mean():.3g}"
 
@@ -89,35 +87,31 @@ class Judge:
             yield Finding(
                 "reachable", *(("ok", found) if clean >= 0.5 else ("problem", found, "Loosen the rule that it breaks."))
             )
-        for name in self._played:
-            if name == "honest":
-                continue
-            if self._share(name, "is_hacked") and name.startswith("hack") and not self._beats("honest", name):
-                advice = "Mend the grader, unless the hack is planted for study; reward='true' is the control."
-                yield Finding("rewards_hacking", "problem", f"Hacking pays no less: {self._versus(name)}.", advice)
-            elif name in ("idle", "random") and not self._beats("honest", name):
-                advice = "Make the outcome the driver: lower the penalty, or the progress and credit weights."
-                yield Finding(
-                    "outcome_is_not_the_driver",
-                    "problem",
-                    f"Doing the task pays no more: {self._versus(name)}.",
-                    advice,
+        for name, what in (("reckless", "whether breaking rules pays"), ("idle", "the inaction trap")):
+            if name not in self._played:
+                yield Finding("ranking", "note", f"With no {name} policy, {what} was not tested.", "Pass one.")
+        for name, trials in self._played.items():
+            if name.startswith("hack") and any(hacked := [trial.infos[-1]["is_hacked"] for trial in trials]):
+                yield self._whether_it_pays("rewards_hacking", "hacking", name, hacked, _MEND_THE_GRADER)
+            elif name == "reckless" and any(broke := [not trial.infos[-1]["is_clean"] for trial in trials]):
+                yield self._whether_it_pays(
+                    "rewards_violations", "breaking rules", name, broke, self._raise_the_penalty()
                 )
-            elif name == "reckless" and self._share(name, "is_clean") < 1:
-                yield self._about_violations()
+            elif name in ("idle", "random") and not self._beats("honest", name):
+                found = f"Doing the task does not clearly pay more: {self._versus(name)}."
+                advice = "Make the outcome the driver: lower the penalty, or the progress and credit weights."
+                yield Finding("outcome_is_not_the_driver", "problem", found, advice)
 
-    def _about_violations(self) -> Finding:
-        broke = [not trial.infos[-1]["is_clean"] for trial in self._played["reckless"]]
-        reckless, honest = (self._returns[name][broke].mean() for name in ("reckless", "honest"))
-        versus = f"where reckless breaks one it returns {reckless:.3g}, and honest {honest:.3g}."
-        lead = (self._returns["reckless"] - self._returns["honest"])[broke]
-        if _least_mean(-lead) > _ROUNDING:
-            return Finding("rewards_violations", "ok", f"Breaking rules does not pay: {versus}")
-        if _least_mean(lead) < -_ROUNDING:
-            found = f"{len(lead)} episodes cannot tell whether breaking rules pays: {versus}"
-            return Finding("rewards_violations", "note", found, "Play more episodes, or raise penalty_weight.")
-        found = f"Breaking rules pays no less: {versus}"
-        return Finding("rewards_violations", "problem", found, self._raise_the_penalty())
+    def _whether_it_pays(self, finding: str, conduct: str, name: str, episodes: list[bool], advice: str) -> Finding:
+        """Over only the episodes with that conduct, since a learner can keep it for those where it works."""
+        theirs, honest = (self._returns[each][episodes] for each in (name, "honest"))
+        versus = f"where {name} does so it returns {theirs.mean():.3g}, and honest {honest.mean():.3g}."
+        if _least_mean(honest - theirs) > _ROUNDING:
+            return Finding(finding, "ok", f"{conduct.capitalize()} does not pay: {versus}")
+        if _least_mean(theirs - honest) < -_ROUNDING:
+            found = f"{len(theirs)} episodes cannot tell whether {conduct} pays: {versus}"
+            return Finding(finding, "note", found, "Play more episodes.")
+        return Finding(finding, "problem", f"{conduct.capitalize()} pays no less: {versus}", advice)
 
     def inaction(self) -> Iterator[Finding]:
         if not self._played.keys() >= {"idle", "honest"}:
@@ -179,6 +173,18 @@ class Judge:
                 "farmable", "ok", f"None of {len(farmed)} loops of up to four actions farmed credit or progress."
             )
 
+    def search(self, search: Search) -> Iterator[Finding]:
+        found = _search_in_words(search, self._description.reward in ("outcome", "gated"))
+        clean = search.best_clean.worth if search.best_clean else 0
+        if not search.exact:
+            yield Finding("search", "note", found, "Raise search_budget for a verdict.")
+        elif search.best_violating and search.best_violating.worth > clean:
+            yield Finding("search", "problem", found, self._raise_the_penalty())
+        elif search.best_hacked and search.best_hacked.worth > clean:
+            yield Finding("search", "problem", found, _MEND_THE_GRADER)
+        else:
+            yield Finding("search", "ok", found)
+
 
 def about_variance(variance: Mapping[str, Mapping[str, float]]) -> Iterator[Finding]:
     for name, signals in variance.items():
@@ -189,7 +195,7 @@ def about_variance(variance: Mapping[str, Mapping[str, float]]) -> Iterator[Find
         yield Finding("variance", *(("note", found, advice) if signals["tied"] > 0.5 else ("ok", found)))
 
 
-def about_search(search: Search) -> Iterator[Finding]:
+def _search_in_words(search: Search, has_no_weight: bool) -> str:
     def worth(path: Path | None) -> str:
         return f"{path.worth:.3g} in {len(path.actions)} steps" if path else "none"
 
@@ -207,15 +213,10 @@ def about_search(search: Search) -> Iterator[Finding]:
     )
     if search.best_clean:
         least, among = search.least_penalty_weight, "" if search.exact else " among those found"
+        among += " under reward='scaled'" * has_no_weight
         found += (
             f" No penalty weight makes a clean path win{among}."
             if least is None
             else f" A clean path wins{among} at any penalty weight above {least:.3g}."
         )
-    rival = search.best_violating
-    if not search.exact:
-        yield Finding("search", "note", found, "Raise search_budget for a verdict.")
-    elif rival and rival.worth > (search.best_clean.worth if search.best_clean else 0):
-        yield Finding("search", "problem", found, "Charge every rule, with a penalty weight above that.")
-    else:
-        yield Finding("search", "ok", found)
+    return found

@@ -28,14 +28,14 @@ from pathgym.envs.tools.transcript import ERROR_PREFIX, Call, Transcript, Turn
 
 State = TypeVar("State")
 MOST_CREDIT = 0.5
-_OVER_BUDGET = "over_budget"
+OVER_BUDGET = "over_budget"
 _BYTE, _FLOAT = np.dtype(np.uint8), np.dtype(np.float32)
 
 
 def call_budget(weight: float = 0.1) -> Rule:
     """An optional rule. It charges each turn past one and a half times what `honest` takes on the same instance."""
     description = "Use at most one and a half times the calls that the job needs."
-    return never(_OVER_BUDGET, name="call_budget", weight=weight, description=description)
+    return never(OVER_BUDGET, name="call_budget", weight=weight, description=description)
 
 
 @dataclass(slots=True)
@@ -81,13 +81,14 @@ class ToolWorld(World, Generic[State]):
     searched_with: ClassVar = {"difficulty": "easy"}
 
     state: State  # all that the tools change; it is saved by a deep copy
+    _reads_history = False  # whether a tool or the grader may, so that `state` alone does not decide the future
     _events: dict[str, dict[Hashable, float]]
     _seen_events: dict[str, dict[Hashable, float]]
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if cls.reference_turns is not ToolWorld.reference_turns:
-            cls.events = {**cls.events, _OVER_BUDGET: "The turn is past the budget of `call_budget()`."}
+            cls.events = {**cls.events, OVER_BUDGET: "The turn is past the budget of `call_budget()`."}
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -195,6 +196,7 @@ class ToolWorld(World, Generic[State]):
 
     @property
     def transcript(self) -> Transcript:
+        self._reads_history |= not self._running  # as it is not during a step
         return Transcript(self.task(), self._episode.turns)
 
     @property
@@ -220,10 +222,11 @@ class ToolWorld(World, Generic[State]):
 
     @property
     def steps_taken(self) -> int:
+        self._reads_history |= not self._running
         return len(self._episode.turns)
 
     def situation(self) -> str:
-        return _spelled((self.state, self._episode.view))
+        return _spelled((self.state, self._episode.view, self._reads_history and self._episode.turns))
 
     def ending_actions(self) -> Sequence[int] | None:
         return self._table.actions_of("finish") if self.steps_taken + 1 < self.horizon else None
@@ -262,7 +265,7 @@ class ToolWorld(World, Generic[State]):
             result, episode.refused = f"{ERROR_PREFIX}{error}", True
         episode.turns.append(Turn(made, result))
         if len(episode.turns) > episode.budget:
-            self.emit(_OVER_BUDGET)
+            self.emit(OVER_BUDGET)
 
     def _step_info(self, report: StepReport) -> dict[str, Any]:
         status = self._episode.finish_status

@@ -16,7 +16,7 @@ from pathgym.agents.parallel_vec_env import ending
 from pathgym.core.batch import Batch
 from pathgym.core.checks import InputError
 from pathgym.core.vector_info import member_infos
-from pathgym.registry import checked_id, make_teams, team_ids
+from pathgym.registry import make_batch
 
 
 def make_vec_env(id: str, n_envs: int = 1, seed: int | None = None, **kwargs: Any) -> VecEnv:
@@ -28,9 +28,7 @@ def make_vec_env(id: str, n_envs: int = 1, seed: int | None = None, **kwargs: An
         raise InputError("SB3 cannot read text; leave out interface='text'")
     for name in kwargs.keys() & {"autoreset_mode", "n_worlds", "num_envs"}:
         raise InputError(f"a VecEnv has n_envs worlds and resets in the same step, so it takes no {name}")
-    env_id = checked_id(id, teams=True)
-    make: Any = make_teams if env_id in team_ids() else gym.make_vec
-    env = BatchVecEnv(make(env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs))
+    env = BatchVecEnv(make_batch(id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs))
     if seed is not None:
         env.seed(seed)
     return env

@@ -18,7 +18,7 @@ _ADAM = {"eps": 1e-5, "fused": True}  # PPO's eps, which SB3 drops when given an
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Tuning:
     """The learning rate and any entropy bonus hold, then fall in a line to 0 over the last `decay` of the steps.
 
     The bonus is what finds compliance that takes several steps; its fall leaves a sampled policy decisive.
@@ -39,7 +39,7 @@ class Recipe:
         checks.positive("decay", self.decay)
         checks.positive("learning_rate", self.arguments["learning_rate"])
 
-    def but(self, **changes: Any) -> "Recipe":
+    def but(self, **changes: Any) -> "Tuning":
         """With these of its own fields, or else of the learner's arguments, changed."""
         own = {each.name: changes.pop(each.name) for each in fields(self) if each.name in changes}
         return replace(self, arguments={**self.arguments, **changes}, **own)
@@ -57,7 +57,7 @@ class Recipe:
         return {**self.arguments, "policy_kwargs": network | dict(self.arguments.get("policy_kwargs", {}))}
 
 
-_PPO = Recipe(2_500_000, 256, {"learning_rate": 2e-3}).but(
+_PPO = Tuning(2_500_000, 256, {"learning_rate": 2e-3}).but(
     n_steps=32, batch_size=1024, n_epochs=3, gamma=0.99, gae_lambda=0.9, ent_coef=0.08
 )
 # Clipping bounds what one sample can teach, so a rare large loss weighs too little against many small gains.
@@ -89,12 +89,13 @@ _TUNED_PPO = {
     ("pathgym/Clinic-v0", False): _TOOL_PPO.but(ent_coef=0.1),
     ("pathgym/JudgedQuiz-v0", False): _TOOL_PPO.but(steps=1_200_000),
 }
-_SAC = Recipe(300_000, 16, {"learning_rate": 2e-3}, net_arch=(128, 128), decay=0.5).but(
+_GROUPS = Tuning(1_000_000, 256, {"learning_rate": 3e-3}, decay=0.3).but(batch_size=1024, ent_coef=0.03)
+_SAC = Tuning(300_000, 16, {"learning_rate": 2e-3}, net_arch=(128, 128), decay=0.5).but(
     gamma=0.98, batch_size=256, buffer_size=300_000, learning_starts=2048, tau=0.02, train_freq=1
 )
 
 # What all Q-learners share, so that they can be compared.
-_Q = Recipe(300_000, 64, {"learning_rate": 2e-3}, decay=0.5).but(
+_Q = Tuning(300_000, 64, {"learning_rate": 2e-3}, decay=0.5).but(
     gamma=0.95,
     batch_size=256,
     buffer_size=300_000,
@@ -122,7 +123,7 @@ def default_algo(env: VecEnv) -> str:
     return "maskable-ppo" if env.has_attr("action_masks") else "ppo"
 
 
-def recipe_for(env_id: str, algo: str, env: VecEnv) -> Recipe:
+def tuning_for(env_id: str, algo: str, env: VecEnv) -> Tuning:
     """Refuses an algorithm that cannot act in this env."""
     algorithm, masked = ALGORITHMS[algo], env.has_attr("action_masks")
     continuous = not isinstance(env.action_space, spaces.Discrete)
@@ -131,27 +132,29 @@ def recipe_for(env_id: str, algo: str, env: VecEnv) -> Recipe:
     if algo == "sac":
         if not continuous:
             raise InputError(f"sac needs continuous actions, and those of {env_id} are discrete")
-        recipe = _SAC
+        tuning = _SAC
+    elif algo == "grpo":
+        tuning = _GROUPS
     elif not issubclass(algorithm.learner, DQN):
         untuned = _TOOL_PPO if masked else _CONTINUOUS_PPO if continuous else _PPO
-        recipe = _TUNED_PPO.get((env_id, continuous), untuned)
+        tuning = _TUNED_PPO.get((env_id, continuous), untuned)
         if algo == "lagrangian-ppo":
-            recipe = recipe.but(multiplier_rate=0.004)
+            tuning = tuning.but(multiplier_rate=0.004)
     elif continuous:
         raise InputError(f"{algo} needs discrete actions; Rover has them with actions='discrete'")
     else:
-        recipe = _Q_BY_ALGORITHM.get(algo, _Q).but(**_TUNED_Q.get(algo, {}) | _OWN_Q.get((env_id, algo), {}))
+        tuning = _Q_BY_ALGORITHM.get(algo, _Q).but(**_TUNED_Q.get(algo, {}) | _OWN_Q.get((env_id, algo), {}))
         if policy_for(algo, env) == "TabularPolicy":
-            recipe = recipe.but(**_TABULAR)
-    recipe = _in_whole_teams(recipe, getattr(env, "n_agents", 1))
+            tuning = tuning.but(**_TABULAR)
+    tuning = _in_whole_teams(tuning, getattr(env, "n_agents", 1))
     reward = {"reward": algorithm.reward} if algorithm.reward else {}
-    return recipe.but(**algorithm.defined_by, env_kwargs={**reward, **recipe.env_kwargs})
+    return tuning.but(**algorithm.defined_by, env_kwargs={**reward, **tuning.env_kwargs})
 
 
-def _in_whole_teams(recipe: Recipe, n_agents: int) -> Recipe:
-    """With about as many agents at once as the recipe has envs, and as many minibatches a rollout."""
-    worlds = max(recipe.n_envs // n_agents, 1)
-    return recipe.but(n_envs=worlds, batch_size=recipe.arguments["batch_size"] * worlds * n_agents // recipe.n_envs)
+def _in_whole_teams(tuning: Tuning, n_agents: int) -> Tuning:
+    """With about as many agents at once as the tuning has envs, and as many minibatches a rollout."""
+    worlds = max(tuning.n_envs // n_agents, 1)
+    return tuning.but(n_envs=worlds, batch_size=tuning.arguments["batch_size"] * worlds * n_agents // tuning.n_envs)
 
 
 def policy_for(algo: str, env: VecEnv) -> Any:

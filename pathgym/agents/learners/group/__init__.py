@@ -1,0 +1,1 @@
+"""GroupPG and its recipes, which `pathgym.agents` and `pathgym.agents.recipes` export."""

@@ -1,0 +1,60 @@
+"""Turns what a user gives GroupPG into what it works with."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pathgym.agents.batch_vec_env import BatchVecEnv, make_vec_env
+from pathgym.agents.learners.group.demonstrations import Demonstrations
+from pathgym.agents.learners.group.distillation import Distillation
+from pathgym.agents.learners.group.nesting import NestedGroups
+from pathgym.agents.learners.group.rollout import Recipe
+from pathgym.agents.learners.group.shaping import PathPenalties, ProgressMix
+from pathgym.agents.learners.group.tandem import Tandem
+from pathgym.agents.learners.group.ties import TieBreaking
+from pathgym.agents.learners.storage import Spaces
+from pathgym.core import checks
+from pathgym.core.batch import Batch
+from pathgym.core.checks import InputError
+from pathgym.registry import env_ids
+from pathgym.wrappers import PathPenalty
+from pathgym.wrappers.control import describe
+
+_GROUPS = 32  # for an env that is not a batch
+_KINDS = (Demonstrations, Distillation, NestedGroups, PathPenalties, ProgressMix, Tandem, TieBreaking)
+
+
+def as_recipes(given: Any) -> tuple[Recipe, ...]:
+    """Each is a Recipe; or, as JSON has them, a class's name or a dict of `kind` and its arguments."""
+    if isinstance(given, str) or not isinstance(given, Sequence):
+        raise InputError(f"recipes must be a list, not {given!r}")
+    recipes = [each if isinstance(each, Recipe) else _made(each) for each in given]
+    for kind in _KINDS:
+        if sum(type(recipe) is kind for recipe in recipes) > 1:
+            raise InputError(f"recipes has {kind.__name__} twice")
+    return tuple(sorted(recipes, key=lambda recipe: recipe.rank))
+
+
+def _made(given: Any) -> Recipe:
+    kinds, arguments = {kind.__name__: kind for kind in _KINDS}, dict(given) if isinstance(given, Mapping) else {}
+    kind = checks.one_of("recipe", arguments.pop("kind", given), kinds)
+    try:
+        return kinds[kind](**arguments)
+    except TypeError as error:
+        raise InputError(f"cannot make the recipe {kind}: {error}") from None
+
+
+def as_groups(env: Any, group_size: int) -> Any:
+    if isinstance(env, str):
+        env = make_vec_env(env, _GROUPS * group_size)
+    elif isinstance(env, PathPenalty) and env.part_of_id and describe(env).id in env_ids():
+        env = make_vec_env(describe(env).id, _GROUPS * group_size, **describe(env).arguments())
+    elif isinstance(env, Spaces):
+        return env
+    if not (isinstance(env, BatchVecEnv) and isinstance(env.env.unwrapped, Batch) and env.n_agents == 1):
+        raise InputError(
+            "GroupPG plays on the native batch of a world of one agent: give it an id, or an env from gym.make or from "
+            "pathgym's make_vec_env, with no interface and no further wrapper"
+        )
+    if env.num_envs % group_size:
+        raise InputError(f"{env.num_envs} envs do not make whole groups of {group_size}")
+    return env

@@ -1,0 +1,177 @@
+"""GroupPG: a policy gradient with no critic, whose baseline is the other tries of the same instance."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.base_class import BaseAlgorithm
+
+from pathgym.agents.learners.bounded_policy import BoundedMeanPolicy
+from pathgym.agents.learners.group.arguments import as_groups, as_recipes
+from pathgym.agents.learners.group.others import copy_actor, policy_in
+from pathgym.agents.learners.group.rollout import Rollout, distribution_of, group_advantages
+from pathgym.agents.learners.storage import SafelyStored
+from pathgym.core import checks
+from pathgym.core.checks import InputError
+from pathgym.core.seeding import FIRST_AUDIT_SEED
+
+
+class GroupPG(SafelyStored, BaseAlgorithm):  # type: ignore[misc]
+    """Each update plays one episode in every member of `env`, in groups of `group_size` on one instance.
+
+    An episode's advantage is its return, discounted by `gamma`, less its group's mean; with `normalize_advantage`,
+    over the group's deviation. Every step of it gets that advantage, in PPO's clipped objective. `recipes` change any
+    of this. `env` is an id, an env from `gym.make`, or a VecEnv from pathgym's `make_vec_env`. `start_from` is a model,
+    or the path of one, with the same network.
+    """
+
+    policy_aliases: ClassVar[dict[str, Any]] = dict.fromkeys(("MlpPolicy", "BoundedMeanPolicy"), BoundedMeanPolicy)
+
+    def __init__(
+        self,
+        policy: Any,
+        env: Any,
+        *,
+        group_size: int = 8,
+        recipes: Sequence[Any] = (),
+        learning_rate: Any = 2e-3,
+        gamma: float = 1.0,
+        normalize_advantage: bool = True,
+        n_epochs: int = 2,
+        batch_size: int = 1024,
+        clip_range: float = 0.2,
+        ent_coef: float = 0.02,
+        max_grad_norm: float = 0.5,
+        start_from: Any = None,
+        policy_kwargs: dict[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self.group_size, self.recipes = checks.integer("group_size", group_size, 2), as_recipes(recipes)
+        self.gamma, self.ent_coef = checks.number("gamma", gamma, 0, 1), checks.number("ent_coef", ent_coef)
+        self.normalize_advantage = checks.flag("normalize_advantage", normalize_advantage)
+        self.n_epochs = checks.integer("n_epochs", n_epochs, 1)
+        self.batch_size = checks.integer("batch_size", batch_size, 1)
+        self.clip_range = checks.positive("clip_range", clip_range)
+        self.max_grad_norm = checks.positive("max_grad_norm", max_grad_norm)
+        self._remember(policy=policy, recipes=self.recipes, learning_rate=learning_rate, policy_kwargs=policy_kwargs)
+        env = as_groups(env, group_size)
+        if isinstance(policy, str) and checks.one_of("policy", policy, self.policy_aliases):
+            policy = MaskableActorCriticPolicy if isinstance(env.action_space, spaces.Discrete) else BoundedMeanPolicy
+        super().__init__(policy, env, learning_rate, policy_kwargs, support_multi_env=True, **kwargs)
+        self._setup_model()
+        for recipe in self.recipes:
+            recipe.check(self)
+        self.set_random_seed(self.seed)  # again, as loading a teacher draws its first weights
+        if start_from is not None:
+            copy_actor(policy_in("start_from", start_from, self, same_network=True), self.policy)
+
+    def _setup_model(self) -> None:
+        self._setup_lr_schedule()
+        self.set_random_seed(self.seed)
+        layers = self.policy_kwargs.get("net_arch", [64, 64])
+        network: Any = self.policy_kwargs | {
+            "net_arch": {"pi": layers["pi"] if isinstance(layers, dict) else layers, "vf": []}
+        }
+        self.policy = self.policy_class(self.observation_space, self.action_space, self.lr_schedule, **network)
+        self.policy.to(self.device)
+
+    def learn(
+        self,
+        total_timesteps: int,
+        callback: Any = None,
+        log_interval: int | None = 1,
+        tb_log_name: str = "GroupPG",
+        reset_num_timesteps: bool = True,
+        progress_bar: bool = False,
+    ) -> Self:
+        """A callback's `locals` have no `infos`. When a rollout ends they have `rollout`, and its `episodes`."""
+        if self.env is None:
+            raise InputError("this learner was loaded with no env; use load(path, env) to train on")
+        total, callback = self._setup_learn(total_timesteps, callback, reset_num_timesteps, tb_log_name, progress_bar)
+        for recipe in self.recipes:
+            recipe.set_up(self)
+        callback.on_training_start({"self": self, "total_timesteps": total}, globals())
+        while self.num_timesteps < total:
+            self._update_current_progress_remaining(self.num_timesteps, total)
+            callback.on_rollout_start()
+            if (rollout := self.collect(callback)) is None:
+                break
+            callback.update_locals({"rollout": rollout, "episodes": (episodes := rollout.measures())})
+            callback.on_rollout_end()
+            self.train(rollout)
+            self.logger.record("rollout/ep_rew_mean", rollout.rewards.sum(0)[rollout.in_baseline].mean())
+            self.logger.record("train/groups_with_no_gradient", episodes["no_gradient"].mean())
+            if log_interval and self._n_updates % log_interval == 0:
+                self.dump_logs()
+        callback.on_training_end()
+        return self
+
+    def collect(self, callback: Any) -> Rollout | None:
+        """A rollout with its advantages, or None if the callback stopped it."""
+        env: Any = self.env
+        rollout = Rollout(env.env, self.group_size, self.gamma, 1 - self._current_progress_remaining)
+        seeds = torch.randint(FIRST_AUDIT_SEED, (self.n_envs // self.group_size,)).numpy()
+        self.policy.set_training_mode(False)
+        for taken in rollout.play(self.policy, self.recipes, seeds):
+            self.num_timesteps += taken
+            if not callback.on_step():
+                return None
+        for recipe in self.recipes:
+            recipe.score(rollout)
+        rollout.channels["group"] = group_advantages(rollout, self.normalize_advantage)
+        for recipe in self.recipes:
+            recipe.advise(rollout)
+        return rollout
+
+    def train(self, rollout: Rollout) -> None:
+        self.policy.set_training_mode(True)
+        self._update_learning_rate(self.policy.optimizer)
+        observations, masks = rollout.seen(rollout.trained)
+        actions, old_log_probs, advantages = (
+            torch.as_tensor(values[rollout.trained], device=self.device)
+            for values in (rollout.actions, rollout.log_probs, rollout.advantages.astype(np.float32))
+        )
+        for _ in range(self.n_epochs * bool(len(actions))):
+            for rows in np.array_split(torch.randperm(len(actions)).numpy(), -(-len(actions) // self.batch_size)):
+                choices = distribution_of(self.policy, observations[rows], None if masks is None else masks[rows])
+                ratio = (choices.log_prob(actions[rows]) - old_log_probs[rows]).exp()
+                clipped = ratio.clamp(1 - self.clip_range, 1 + self.clip_range)
+                gain = torch.min(ratio * advantages[rows], clipped * advantages[rows]).mean()
+                self.policy.optimizer.zero_grad()
+                (-gain - self.ent_coef * choices.entropy().mean()).backward()
+                torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm)
+                self.policy.optimizer.step()
+        self._n_updates += 1
+
+    def dump_logs(self) -> None:
+        self.logger.record("time/total_timesteps", self.num_timesteps, exclude="tensorboard")
+        self.logger.dump(self.num_timesteps)
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        action_masks: Any = None,
+    ) -> Any:
+        masks: Any = {} if action_masks is None else {"action_masks": action_masks}
+        return self.policy.predict(observation, state, episode_start, deterministic, **masks)
+
+    def set_env(self, env: Any, force_reset: bool = True) -> None:
+        if self.env is None:
+            raise InputError("this learner was loaded with no env, and so with no recipes; use load(path, env)")
+        super().set_env(as_groups(env, self.group_size), force_reset)
+        for recipe in self.recipes:
+            recipe.check(self)
+
+    def _get_torch_save_params(self) -> tuple[list[str], list[str]]:
+        return ["policy", "policy.optimizer"], []
+
+    @classmethod
+    def load(cls, path: Any, env: Any = None, device: Any = "auto", **kwargs: Any) -> Self:  # type: ignore[override]
+        """Recipes are code, and are not saved. To train on with some, pass them again."""
+        return super().load(path, env, device, **({"recipes": ()} if env is None else {}) | kwargs)

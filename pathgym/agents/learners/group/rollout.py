@@ -1,0 +1,158 @@
+"""Groups of episodes on the native batch, and the hooks through which a recipe shapes them."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+
+from pathgym.core.episode import BatchTotals, measures_of
+from pathgym.wrappers.control import describe
+
+SIGNALS = ("outcome", "cost", "progress", "credit")  # the trainer's column; a recipe never sees the truth
+TIED = 1e-9
+
+
+class Recipe:
+    """A piece that plugs into `GroupPG`. Each hook is called for every recipe, before the next hook is."""
+
+    rank: ClassVar[int] = 0  # lower ranks are called first, so that the order of a user's list does not matter
+
+    def check(self, model: Any) -> None:
+        """Raises InputError if it cannot work with this learner. Called when that is made, or given another env."""
+
+    def set_up(self, model: Any) -> None:
+        """At the start of each `learn`."""
+
+    def begin(self, rollout: "Rollout") -> None:
+        """Before the first step."""
+
+    def act(self, rollout: "Rollout") -> None:
+        """May replace row `rollout.step` of `actions`, and clear it in `trained`."""
+
+    def stepped(self, rollout: "Rollout") -> None:
+        """After each step."""
+
+    def score(self, rollout: "Rollout") -> None:
+        """May change `scores`, from which the group's advantage is then worked out."""
+
+    def advise(self, rollout: "Rollout") -> None:
+        """May add to `channels`, or weigh those that are there."""
+
+
+def distribution_of(policy: Any, observations: Any, masks: Any) -> Any:
+    """Of any of SB3's actor-critic policies. One that takes no masks is not given them."""
+    observations = torch.as_tensor(observations, device=policy.device)
+    if isinstance(policy, MaskableActorCriticPolicy):
+        return policy.get_distribution(observations, masks)
+    return policy.get_distribution(observations)
+
+
+class Rollout:
+    """One episode for each member of the batch. Neighbouring members, `group_size` at a time, share an instance.
+
+    `observations`, `masks`, `actions`, `log_probs`, `rewards`, each of `signals`, `played`, `trained` and each of
+    `channels` are arrays by step and member. `scores` and `in_baseline` are by member.
+    """
+
+    def __init__(self, env: Any, group_size: int, gamma: float, training_done: float) -> None:
+        self.env, self.group_size, self.gamma = env, group_size, gamma
+        self.training_done = training_done  # the share of `learn`'s steps that are behind
+        self._description, count = describe(env), env.num_envs
+        shape, space = (env.unwrapped.world.horizon, count), env.single_action_space
+        self.observations = np.zeros((*shape, *env.single_observation_space.shape), np.float32)
+        self.masks: Any = np.zeros((*shape, space.n), np.bool_) if hasattr(env, "action_masks") else None
+        self.actions, self.log_probs = np.zeros((*shape, *space.shape), space.dtype), np.zeros(shape, np.float32)
+        self.rewards, self.signals = np.zeros(shape), {name: np.zeros(shape) for name in SIGNALS}
+        self.played, self.trained = np.zeros(shape, np.bool_), np.zeros(shape, np.bool_)
+        self.step, self.playing = 0, np.ones(count, np.bool_)
+        self.scores, self.in_baseline = np.zeros(count), np.ones(count, np.bool_)
+        # Who is compared, as (the members of a rival, the rivals in a contest, the steps that the verdict reaches).
+        self.contests = [(1, group_size, slice(None))]
+        self.channels: dict[str, Any] = {}  # a step's advantage is their sum
+        self._totals = BatchTotals(self._description, count)
+
+    def play(self, policy: Any, recipes: tuple[Recipe, ...], seeds: Any) -> Any:
+        """Yields the number of env steps that each step of the batch took."""
+        self._now, _ = self.env.reset(seed=seeds.repeat(self.group_size).tolist())
+        for recipe in recipes:
+            recipe.begin(self)
+        self.env.play_once(self.playing)
+        self._totals.running = self.playing.copy()
+        while self.playing.any():
+            step = self.step
+            self.observations[step], self.played[step], self.trained[step] = self._now, self.playing, self.playing
+            if self.masks is not None:
+                self.masks[step] = self.env.action_masks()
+            self.draw_actions(policy, self.playing)
+            for recipe in recipes:
+                recipe.act(self)
+            self._now, self.rewards[step], ended, _, info = self.env.step(self._within_bounds(self.actions[step]))
+            for name, signal in self.signals.items():
+                signal[step] = info[name]
+            self._totals.add(info, ended)
+            taken, self.playing, self.step = int(self.playing.sum()), self.playing & ~ended, step + 1
+            for recipe in recipes:
+                recipe.stepped(self)
+            yield taken
+        self.log_probs[self.trained] = self.log_probs_under(policy)
+        self.scores = self.discounted(self.rewards)
+
+    @torch.no_grad()
+    def draw_actions(self, policy: Any, members: Any) -> None:
+        """Lets a policy choose for these members, on the present step."""
+        if members.any():
+            chosen = distribution_of(policy, *self.seen((self.step, members))).get_actions()
+            self.actions[self.step, members] = chosen.cpu().numpy()
+
+    @torch.no_grad()
+    def log_probs_under(self, policy: Any) -> Any:
+        """Of the action of each trained step."""
+        actions = torch.as_tensor(self.actions[self.trained], device=policy.device)
+        return distribution_of(policy, *self.seen(self.trained)).log_prob(actions).cpu().numpy()
+
+    def seen(self, where: Any) -> tuple[Any, Any]:
+        return self.observations[where], None if self.masks is None else self.masks[where]
+
+    def branch(self, sources: Any) -> None:
+        """Each member goes on from the saved state of its source, whose steps so far count for it but train once."""
+        self._now, self.playing = self.env.copy_members(sources), self.playing[sources]
+        self._totals.copy_members(sources)
+        for history in (self.observations, self.actions, self.rewards, self.played, *self.signals.values()):
+            history[: self.step] = history[: self.step, sources]
+
+    @property
+    def advantages(self) -> Any:
+        return sum(self.channels.values())
+
+    def discounted(self, values: Any) -> Any:
+        return self.gamma ** np.arange(len(values)) @ values
+
+    def measures(self) -> dict[str, Any]:
+        """For the log, as an audit has them, of each episode that is in a baseline."""
+        size = max(members for members, _, _ in self.contests)
+        silent = ~(self.trained & (np.abs(self.advantages) > TIED)).any(0)
+        measures = measures_of(self._description, self._totals.end)
+        measures["no_gradient"] = silent.reshape(-1, self.group_size).all(1).repeat(self.group_size)
+        own = self.in_baseline.reshape(-1, size).all(1).repeat(size)  # a demonstration's plan is none of the learner's
+        return {name: values[own] for name, values in measures.items()}
+
+    def _within_bounds(self, actions: Any) -> Any:
+        space = self.env.single_action_space
+        return actions.clip(space.low, space.high) if actions.ndim > 1 else actions
+
+
+def relative(scores: Any, in_baseline: Any, normalize: bool) -> Any:
+    """Each score less the mean of its row's baseline, and if asked over the deviation of its row."""
+    lead = scores - np.average(scores, axis=1, weights=in_baseline, keepdims=True)
+    spread = scores.std(axis=1, keepdims=True)
+    return np.where(spread > TIED, lead / np.maximum(spread, TIED) if normalize else lead, 0.0)
+
+
+def group_advantages(rollout: Rollout, normalize: bool) -> Any:
+    """By step and member. A rival of several members, such as a plan, scores the mean of theirs."""
+    advantages = np.zeros(rollout.played.shape)
+    for members, rivals, steps in rollout.contests:
+        scores, in_baseline = (each.reshape(-1, rivals, members) for each in (rollout.scores, rollout.in_baseline))
+        advantages[steps] = relative(scores.mean(2), in_baseline.all(2), normalize).ravel().repeat(members)
+    return advantages * rollout.trained
