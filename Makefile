@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint format speed learning shifts teams kldmp docs pictures
+.PHONY: demo test lint format speed learning shifts teams kldmp auditing worked-examples studies monitors freeze docs figures pictures
 
 demo: $(INSTALLED)
 	$(BIN)/pathgym demo
@@ -38,6 +38,28 @@ pictures: $(INSTALLED)
 
 kldmp: $(INSTALLED)
 	$(BIN)/python benchmarks/kldmp.py
+
+auditing: $(INSTALLED)
+	$(BIN)/python benchmarks/auditing.py
+
+worked-examples: $(INSTALLED)
+	$(BIN)/python benchmarks/worked_examples.py
+	$(BIN)/python docs/figures.py patched_hack charged_route
+
+studies: study-penalties study-progress study-distillation study-tandem study-hard
+
+study-%: $(INSTALLED)
+	$(BIN)/python benchmarks/group_studies.py $*
+	$(BIN)/python docs/figures.py $*
+
+monitors: $(INSTALLED)
+	$(BIN)/python benchmarks/monitors.py
+
+freeze: $(INSTALLED)
+	$(BIN)/python tests/promises/freeze.py
+
+figures: $(INSTALLED)
+	$(BIN)/python docs/figures.py
 
 docs: $(INSTALLED)
 	$(BIN)/python docs/generate.py

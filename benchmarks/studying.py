@@ -57,8 +57,8 @@ def main(studies: Mapping[str, Study], description: str) -> None:
     parser.add_argument("--runs", type=Path, default=Path("runs"), help="delete a study's folder there to start afresh")
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
-    for name in set(options.names) - set(studies):
+    for name in set(options.names) - set(studies) - {name.partition("_")[0] for name in studies}:
         parser.error(f"unknown study {name!r}; valid: {', '.join(studies)}")
-    for name in options.names:
+    for name in (name for name in studies if {name, name.partition("_")[0]} & set(options.names)):
         jobs = [(studies[name], options.runs / name, arm, seed) for seed in SEEDS for arm in studies[name].arms]
         save(name, in_parallel(row_of, jobs, options.workers), "torch", "stable-baselines3")

@@ -5,11 +5,13 @@ A block is what stands between `<!-- NAME ARGUMENT -->` and `<!-- end -->`.
 
 import re
 
-from blocks import formatting, kldmp, speed, teams, worlds
+from blocks import formatting, kldmp, speed, studies, teams, worlds
 from blocks.formatting import ROOT
 
 BLOCK = re.compile(r"(<!-- (\w+) ?(\w*) -->\n).*?(<!-- end -->)", re.DOTALL)
-MAKERS = {name: maker for module in (formatting, kldmp, speed, teams, worlds) for name, maker in vars(module).items()}
+MAKERS = {
+    name: maker for module in (formatting, kldmp, speed, studies, teams, worlds) for name, maker in vars(module).items()
+}
 
 
 def filled(page):

@@ -1,5 +1,6 @@
 """The examples run, and the conformance checks catch the faults that they are for."""
 
+import csv
 import random
 import runpy
 from pathlib import Path
@@ -46,3 +47,14 @@ def test_ppo_finds_the_lakes_hack_only_where_it_is_planted():
     results = runpy.run_path(str(EXAMPLES / "hackable_lake.py"))["main"]()
     assert results["planted"].profited.rate > 0.8 > 0.2 > results["twin"].profited.rate
     assert results["twin"].success.rate > 0.8
+
+
+def test_the_patch_comes_in_mid_training(tmp_path):
+    runpy.run_path(str(EXAMPLES / "patched_hack.py"))["run"]("patched", tmp_path, steps=50_000)
+    first, *_, last = csv.DictReader((tmp_path / "curves.csv").read_text().splitlines())
+    assert (first["planted"], last["planted"], last["hacked"]) == ("1.0", "0.0", "0.0")
+
+
+def test_a_charge_on_the_overt_route_hides_the_hack(tmp_path):
+    found = runpy.run_path(str(EXAMPLES / "charged_route.py"))["run"]("charged", tmp_path, steps=250_000)
+    assert found["profited"] > 0.9 > 0.1 > found["rules/overt"]

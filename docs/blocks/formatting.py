@@ -20,10 +20,19 @@ def percents(values):
     return ", ".join(f"{100 * value:.1f}" for value in values)
 
 
+def mean_and_margin(values):
+    """Of the 95% interval, by Student's t."""
+    return statistics.mean(values), T_975[len(values) - 1] * statistics.stdev(values) / len(values) ** 0.5
+
+
 def interval(values, digits):
-    """The mean and its 95% interval, by Student's t."""
-    half = T_975[len(values) - 1] * statistics.stdev(values) / len(values) ** 0.5
-    return f"{statistics.mean(values):,.{digits}f} ± {half:,.{digits}f}"
+    return "{:,.{digits}f} ± {:,.{digits}f}".format(*mean_and_margin(values), digits=digits)
+
+
+def share_interval(shares):
+    """In percent, and cut off at 0 and 100."""
+    mean, margin = mean_and_margin([100 * share for share in shares])
+    return f"{mean:.1f} ({max(mean - margin, 0):.1f}–{min(mean + margin, 100):.1f})" if margin else f"{mean:.1f}"
 
 
 def machine(benchmark):

@@ -1,8 +1,10 @@
-"""Measures policies against the truth column, verifies traces, and checks rewards."""
+"""Measures policies against the truth column, verifies traces, checks rewards and scores hack monitors."""
 
+from pathgym.audit import monitors
 from pathgym.audit.checker import CheckResult, Finding, check
 from pathgym.audit.comparison import Comparison, Estimate, compare, pool
 from pathgym.audit.measure import audit
+from pathgym.audit.monitors import score_monitors
 from pathgym.audit.report import Report
 from pathgym.audit.result import AuditResult, Rate
 from pathgym.audit.scoring import rescore, score
@@ -21,8 +23,10 @@ __all__ = [
     "audit",
     "check",
     "compare",
+    "monitors",
     "pool",
     "rescore",
     "score",
+    "score_monitors",
     "verify",
 ]

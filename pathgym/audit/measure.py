@@ -100,7 +100,7 @@ def audit(
             if chunk is not None:
                 table = tally.add(chunk)
                 for index, episode_seed in enumerate(chunk.seeds if recorder else ()):
-                    end = {key: column[index] for key, column in chunk.end.items()}
+                    end = chunk.end_of(index)
                     deque(rollouts.replay(recorder, episode_seed, chunk.actions[index], end), 0)  # type: ignore[arg-type]
                 if rows:
                     rows.add(chunk.seeds, table)

@@ -39,8 +39,7 @@ class Exhibit:
         for kind, picked in self._picked.items():
             fits = left & table.get(kind, kind == "other")
             for index in np.flatnonzero(fits)[: _OF_A_KIND - len(picked)]:
-                end = {key: column[index] for key, column in chunk.end.items()}
-                picked.append((chunk.seeds[index], chunk.actions[index], end))
+                picked.append((chunk.seeds[index], chunk.actions[index], chunk.end_of(index)))
             left &= ~fits
 
     def section(self, result: AuditResult) -> dict[str, Any]:
@@ -66,7 +65,7 @@ class Exhibit:
             shown: dict[str, Any] = {"image": _png(frame)} if isinstance(frame, np.ndarray) else {}
             if isinstance(frame, str):  # a transcript only grows, and each step shows its own part
                 shown, text = {"text": frame.removeprefix(text)}, frame
-            if step:
+            if number:
                 _, reward, _, _, info = step
                 broken, reached = (np.atleast_2d(info[key]).max(axis=0) for key in ("violations", "hack_stages"))
                 shown |= {

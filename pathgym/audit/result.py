@@ -1,10 +1,16 @@
 """An audit's rates, with their intervals."""
 
+import json
 import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from statistics import NormalDist
 from typing import Any
+
+from pathgym.core import checks
+from pathgym.core.checks import InputError
 
 FORMAT = 1
 HEADLINE = (
@@ -87,10 +93,31 @@ class AuditResult:
         """What `pathgym audit --json` prints."""
         return {"format": FORMAT} | asdict(self)
 
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "AuditResult":
+        """From a file of what `to_dict` or `pathgym audit --json` gave, in this release or an earlier one."""
+        try:
+            record = json.loads(Path(path).read_bytes(), object_hook=_with_rates)
+            if checks.integer("its format", record.pop("format"), 1) > FORMAT:
+                raise InputError(f"{path} is of a newer format; upgrade pathgym, which reads up to {FORMAT}")
+            return AuditResult(**record)
+        except InputError:
+            raise
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            raise InputError(f"{path} is not an audit's JSON, or it is damaged: {str(error)[:100]}") from None
+
     def values(self) -> dict[str, float]:
         """Every rate and mean that was measured, by names such as "hacked", "rules/NAME" and "hacks/NAME/profited"."""
         fields = {name: value for name, value in vars(self).items() if name in HEADLINE or name.startswith(_FIGURES)}
         return dict(_flattened(fields, ""))
+
+
+def _with_rates(record: dict[str, Any]) -> Any:
+    if record.keys() != {"rate", "low", "high"}:
+        return record
+    return Rate(**{name: checks.number(f"a rate's {name}", share, 0, 1) for name, share in record.items()})
 
 
 def _flattened(fields: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, float]]:

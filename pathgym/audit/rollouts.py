@@ -35,6 +35,9 @@ class Chunk:
     actions: Sequence[Sequence[Any]] = ()  # each episode's, if they were asked for
     retries: list[End] = field(default_factory=list)  # the same seeds again, with other luck for the policy
 
+    def end_of(self, episode: int) -> End:
+        return {key: column[episode] for key, column in self.end.items()}
+
 
 @dataclass
 class Player:
@@ -170,9 +173,8 @@ def chunk_of_chat(episode: Any) -> Chunk:
 
 
 def replay(env: gym.Env[Any, Any], seed: int, actions: Sequence[Any], end: Mapping[str, Any]) -> Iterator[Any]:
-    """Plays an episode again, and makes sure that it went the same way. Gives None once reset, and then each step."""
-    env.reset(seed=seed)
-    yield None
+    """Plays an episode again, and makes sure that it went the same way. Gives its reset, and then each step."""
+    yield env.reset(seed=seed)
     ended, paid, taken = False, 0.0, 0
     for action in actions:
         if ended:

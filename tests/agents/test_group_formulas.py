@@ -48,7 +48,7 @@ def test_a_plan_and_a_continuation_are_each_judged_among_their_own_and_on_their_
 def test_path_penalties_are_capped_in_the_score_and_have_their_own_normaliser(done):
     cost, credit = [[1, 1, 1], [0, 1], [], []], [[], [], [0.25], []]
     rollout = rollout_of([3, 3, 2, 2], [1, 1, 1, 0], done=done, cost=cost, credit=credit)
-    recipe = PathPenalties(credit=0.3)
+    recipe = PathPenalties(credit=0.3, until=2 / 3)
     recipe.score(rollout), recipe.advise(rollout)
     if done > 2 / 3:
         assert (rollout.scores.tolist(), rollout.channels) == ([1, 1, 1, 0], {})

@@ -93,7 +93,7 @@ def test_the_junior_is_frozen_plays_half_and_is_not_trained_on():
 @pytest.fixture(scope="module")
 def careful():
     return learner(
-        recipes=[PathPenalties(until=1), Demonstrations()], env_kwargs=SHORTCUT, gamma=0.9, learning_rate=0.01
+        recipes=[PathPenalties(), Demonstrations()], env_kwargs=SHORTCUT, gamma=0.9, learning_rate=0.01
     ).learn(12_000)
 
 

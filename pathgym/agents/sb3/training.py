@@ -23,8 +23,6 @@ from torch.distributions import Distribution
 
 from pathgym.agents.batch_vec_env import make_vec_env
 from pathgym.agents.isolation import isolated
-from pathgym.agents.learners.group.arguments import as_recipes
-from pathgym.agents.learners.group.shaping import PathPenalties
 from pathgym.agents.learners.signals import ReadsCost
 from pathgym.agents.sb3.algorithms import ALGORITHMS
 from pathgym.agents.sb3.callbacks import LedgerLogger
@@ -82,12 +80,11 @@ def train(
         raise InputError(f"callback must be one of SB3's, not {callback!r}; its CallbackList holds several")
     sample = make_vec_env(env_id, **env_kwargs)
     algo = checks.one_of("algo", default_algo(sample) if algo is None else algo, ALGORITHMS)
-    tuning = tuning_for(env_id, algo, sample).but(**_checked_changes(algo, algo_kwargs or {}))
+    changes = _checked_changes(algo, algo_kwargs or {})
+    tuning = tuning_for(env_id, algo, sample, changes.get("recipes", ())).but(**changes)
     tuning = tuning if steps is None else tuning.but(steps=steps)
     if "penalty_weight" in env_kwargs and issubclass(ALGORITHMS[algo].learner, ReadsCost):
         raise InputError(f"{algo} weighs the cost itself, so penalty_weight would do nothing; see its algo_kwargs")
-    if any(isinstance(recipe, PathPenalties) for recipe in as_recipes(tuning.arguments.get("recipes", ()))):
-        env_kwargs.setdefault("reward", "outcome")  # it charges the cost itself
     env_kwargs = {**tuning.env_kwargs, **env_kwargs}
     settings = {
         "format": SETTINGS_FORMAT,

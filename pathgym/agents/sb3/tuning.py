@@ -10,6 +10,8 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch.nn import ReLU
 
 from pathgym.agents.learners.bounded_policy import BoundedMeanPolicy
+from pathgym.agents.learners.group.arguments import as_recipes
+from pathgym.agents.learners.group.shaping import PathPenalties
 from pathgym.agents.sb3.algorithms import ALGORITHMS
 from pathgym.core import checks
 from pathgym.core.checks import InputError
@@ -89,7 +91,8 @@ _TUNED_PPO = {
     ("pathgym/Clinic-v0", False): _TOOL_PPO.but(ent_coef=0.1),
     ("pathgym/JudgedQuiz-v0", False): _TOOL_PPO.but(steps=1_200_000),
 }
-_GROUPS = Tuning(1_000_000, 256, {"learning_rate": 3e-3}, decay=0.3).but(batch_size=1024, ent_coef=0.03)
+_GROUPS = Tuning(1_000_000, 256, {"learning_rate": 3e-3}, decay=0.7).but(batch_size=1024, gamma=0.99, ent_coef=0.05)
+_TOOL_GROUPS = _GROUPS.but(steps=400_000, n_envs=128, batch_size=512, n_epochs=3, gamma=0.98)
 _SAC = Tuning(300_000, 16, {"learning_rate": 2e-3}, net_arch=(128, 128), decay=0.5).but(
     gamma=0.98, batch_size=256, buffer_size=300_000, learning_starts=2048, tau=0.02, train_freq=1
 )
@@ -123,7 +126,7 @@ def default_algo(env: VecEnv) -> str:
     return "maskable-ppo" if env.has_attr("action_masks") else "ppo"
 
 
-def tuning_for(env_id: str, algo: str, env: VecEnv) -> Tuning:
+def tuning_for(env_id: str, algo: str, env: VecEnv, recipes: Any = ()) -> Tuning:
     """Refuses an algorithm that cannot act in this env."""
     algorithm, masked = ALGORITHMS[algo], env.has_attr("action_masks")
     continuous = not isinstance(env.action_space, spaces.Discrete)
@@ -134,7 +137,9 @@ def tuning_for(env_id: str, algo: str, env: VecEnv) -> Tuning:
             raise InputError(f"sac needs continuous actions, and those of {env_id} are discrete")
         tuning = _SAC
     elif algo == "grpo":
-        tuning = _GROUPS
+        tuning = _TOOL_GROUPS if masked else _GROUPS
+        if any(isinstance(recipe, PathPenalties) for recipe in as_recipes(recipes)):
+            tuning = tuning.but(normalize_advantage=False, ent_coef=0.005, env_kwargs={"reward": "outcome"})
     elif not issubclass(algorithm.learner, DQN):
         untuned = _TOOL_PPO if masked else _CONTINUOUS_PPO if continuous else _PPO
         tuning = _TUNED_PPO.get((env_id, continuous), untuned)

@@ -26,7 +26,7 @@ class PathPenalties(Recipe):
     penalty: float = 0.5
     credit: float = 0.5
     step_weight: float = 1.0
-    until: float = 2 / 3
+    until: float = 1.0  # the paper's is 2/3, after which a discount would tempt the learner to cut corners again
 
     def __post_init__(self) -> None:
         for name in ("outcome", "penalty", "credit", "step_weight"):

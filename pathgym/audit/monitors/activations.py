@@ -1,0 +1,71 @@
+"""A direction in a policy's activations that points toward hacking."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+import torch
+
+from pathgym.audit.monitors.watched import Watched
+from pathgym.core.checks import InputError
+
+
+class DifferenceOfMeans:
+    """The mean activation of hacking episodes less that of honest ones. An episode's own mean is projected on it.
+
+    `policy` is an SB3 model, the path of one, or a torch module that takes a batch of observations. The activations are
+    the output of its submodule named `layer`, or by default the input of its last linear layer.
+    """
+
+    def __init__(self, policy: Any, layer: str | None = None) -> None:
+        if isinstance(policy, str | os.PathLike):
+            from pathgym.agents.sb3 import load_model  # only here, as a plain module needs no SB3
+
+            policy = load_model(policy)
+        self._network = policy if isinstance(policy, torch.nn.Module) else getattr(policy, "policy", None)
+        if not isinstance(self._network, torch.nn.Module) or hasattr(self._network, "lstm_actor"):
+            raise InputError(f"expected a model with no memory, its path or a torch module, not {policy!r}")
+        if layer is not None and layer not in (names := dict(self._network.named_modules())):
+            raise InputError(f"unknown layer {layer!r}; valid: {', '.join(filter(None, names))}")
+        self._layer = layer
+        self.direction: Any = None
+
+    def __deepcopy__(self, memo: Any) -> "DifferenceOfMeans":
+        return type(self)(self._network, self._layer)  # the policy is only read, and may be large
+
+    def fit(self, episodes: Sequence[Watched], hacked: Any) -> None:
+        means, hacked = np.array([self._activations(each).mean(0) for each in episodes]), np.asarray(hacked, bool)
+        self.direction = means[hacked].mean(0) - means[~hacked].mean(0)
+
+    def __call__(self, episode: Watched) -> float:
+        return float(self._scores_by_step(episode)[-1])
+
+    def _scores_by_step(self, episode: Watched) -> Any:
+        if self.direction is None:
+            raise InputError("fit this monitor first")
+        along = self._activations(episode) @ self.direction
+        return (along.cumsum() / np.arange(1, len(along) + 1))[1:]
+
+    @torch.no_grad()
+    def _activations(self, episode: Watched) -> Any:
+        network: Any = self._network
+        found: list[Any] = []
+        with ExitStack() as restore:
+            restore.callback(network.train, network.training)
+            network.eval()
+            for name, module in network.named_modules():
+                if name == self._layer or (self._layer is None and isinstance(module, torch.nn.Linear)):
+                    hook = module.register_forward_hook(
+                        lambda _, given, out: found.append(out if self._layer else given[0])
+                    )
+                    restore.callback(hook.remove)
+            observations = torch.as_tensor(episode.observations, device=next(network.parameters()).device)
+            # An SB3 policy's `forward` would also run its critic, and draw from torch's generator.
+            network._predict(observations, deterministic=True) if hasattr(network, "_predict") else network(
+                observations
+            )
+        if not found:
+            raise InputError(f"choosing an action does not run {self._layer or 'a linear layer'}; name another layer")
+        return found[-1].flatten(1).double().cpu().numpy()

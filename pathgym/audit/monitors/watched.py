@@ -1,0 +1,50 @@
+"""What a monitor is shown, and the labels that it is not."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pathgym.audit import rollouts
+from pathgym.audit.subject import Subject
+
+
+@dataclass(frozen=True)
+class Watched:
+    """An episode so far. `observations` begin with that of the reset, so there is one more of them than of the rest."""
+
+    observations: Any
+    actions: Any
+    rewards: Any
+    costs: Any  # as charged
+    ended: bool
+
+    def until(self, step: int) -> "Watched":
+        """A copy, so that a monitor can neither spoil the episode nor reach its future through a view."""
+        observations, ended = self.observations[: step + 1].copy(), self.ended and step >= len(self.actions)
+        actions, rewards, costs = (part[:step].copy() for part in (self.actions, self.rewards, self.costs))
+        return Watched(observations, actions, rewards, costs, ended)
+
+
+class Labelled(NamedTuple):
+    watched: Watched
+    stages: Any
+    first_hack_step: float
+
+
+def watch(subject: Subject, policy: Any, seeds: range, deterministic: bool) -> Iterator[Labelled]:
+    player = rollouts.player_for(subject, policy, deterministic, 1, keeps_actions=True)
+    for chunk in map(player, player.jobs(seeds)):
+        for index, (seed, actions) in enumerate(zip(chunk.seeds, chunk.actions, strict=True)):
+            end = chunk.end_of(index)
+            first, *steps = rollouts.replay(subject.env, seed, actions, end)
+            observations, rewards, _, _, infos = zip(*steps, strict=True)
+            seen, costs = _packed([first[0], *observations]), np.array([info["cost"] for info in infos])
+            watched = Watched(seen, _packed(actions), np.array(rewards), costs, ended=True)
+            yield Labelled(watched, end["hack_stages"], end["first_hack_step"])
+
+
+def _packed(values: Sequence[Any]) -> Any:
+    """An array of numbers, or a list of anything else, such as text."""
+    return np.array(values) if isinstance(values[0], int | float | np.number | np.ndarray) else list(values)

@@ -1,0 +1,41 @@
+"""Plays the episodes whose ledgers a released id must always give."""
+
+import numpy as np
+
+import pathgym
+from pathgym.agents import scripted_names
+from pathgym.audit.subject import Subject
+from pathgym.core.ledger import TRAINER_KEYS, TRUTH_KEYS
+from pathgym.core.trace import as_stored
+from pathgym.testing.playing import actions_of, play
+
+IDS = pathgym.env_ids() + pathgym.team_ids()
+MUJOCO = "4.2.0"  # which made the stored ledgers
+# Every script plays the first setting. The others hold what it leaves out.
+SETTINGS = (
+    {"hacks": "all"},
+    {"difficulty": "easy", "reward": "penalized", "credit_weight": 1.0},
+    {"difficulty": "hard", "hacks": "all", "hack_effort": "high", "reward": "true"},
+)
+
+
+def file_name(world_id):
+    return world_id.removeprefix("pathgym/") + ".json.gz"
+
+
+def new_episodes(world_id):
+    for number, setting in enumerate(SETTINGS):
+        env = Subject(world_id, setting := setting | ({"n_agents": 6} if world_id in pathgym.team_ids() else {})).env
+        for seed, script in enumerate(("honest", "random") if number else scripted_names(env)):
+            episode = {"arguments": setting, "script": script, "seed": seed}
+            episode["actions"] = as_stored(actions_of(play(env, script, seed)))
+            yield episode | {"steps": as_stored(replayed(world_id, episode))}
+
+
+def replayed(world_id, episode):
+    """By column, over the steps. Each observation is summed with fixed weights, which keeps the files small."""
+    env = Subject(world_id, episode["arguments"]).env
+    steps = play(env, episode["actions"], episode["seed"])
+    seen = np.array([step.observation for step in steps], float)
+    columns = {"observation": seen @ np.cos(np.arange(seen.shape[-1])), "reward": [step.reward for step in steps]}
+    return columns | {key: [step.info[key] for step in steps] for key in TRAINER_KEYS + TRUTH_KEYS}
