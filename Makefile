@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint format speed learning shifts teams kldmp auditing worked-examples studies monitors freeze docs figures pictures
+.PHONY: demo test test-lowest test-rllib lint format speed learning shifts teams kldmp auditing worked-examples studies monitors freeze docs figures pictures
 
 demo: $(INSTALLED)
 	$(BIN)/pathgym demo
 
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal
+
+test-lowest: .lowest/.installed
+	.lowest/bin/pytest -n 2 --dist worksteal
+
+test-rllib: .rllib/.installed
+	.rllib/bin/python examples/train_with_rllib.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -20,7 +26,8 @@ format: $(INSTALLED)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-speed: .peers/.installed
+speed: $(INSTALLED) .peers/.installed
+	$(BIN)/python benchmarks/overheads.py
 	.peers/bin/python benchmarks/speed.py
 
 learning: $(INSTALLED)
@@ -73,4 +80,17 @@ $(INSTALLED): pyproject.toml constraints.txt
 .peers/.installed: pyproject.toml
 	$(PYTHON) -m venv .peers
 	.peers/bin/pip install --quiet --editable . envpool minigrid mpe2
+	touch $@
+
+# Each dependency at the very version that pyproject.toml declares as its lowest.
+.lowest/.installed: pyproject.toml
+	$(PYTHON) -m venv .lowest
+	grep -v '^requires' pyproject.toml | grep -oE '[a-z0-9-]+>=[0-9.]+' | sed 's/>=/==/' > .lowest/pins.txt
+	.lowest/bin/pip install --quiet --constraint .lowest/pins.txt --editable ".[dev]"
+	touch $@
+
+# RLlib pins an older Gymnasium.
+.rllib/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .rllib
+	.rllib/bin/pip install --quiet --constraint constraints.txt --editable . "ray[rllib]" torch
 	touch $@

@@ -1,11 +1,8 @@
-"""Steps a second beside each peer, in one run: `make speed`. Run it on an idle machine.
+"""Steps a second beside each peer and each limit, in one run: `make speed`. Run it on an idle machine."""
 
-Actions are uniformly random and valid, resets are included, every rule is on, and the ledger is filled.
-"""
-
-import statistics
-import time
-from collections.abc import Callable
+import functools
+from collections.abc import Iterator
+from itertools import product
 
 import envpool
 import gymnasium as gym
@@ -13,145 +10,106 @@ import minigrid  # noqa: F401  (registers its envs)
 import numpy as np
 import pettingzoo
 from mpe2 import simple_spread_v4
-from physics import ENVS, Episodes
+from physics import Episodes
 from reporting import save
+from timers import Timer, in_turn, masked_stepper, side_by_side, single, stepper, through_dicts, timed
 
 import pathgym
 
-ROUNDS = 15
-BATCH = 1024
+SIZES, THREADS = (1, 64, 1024, 10_240), (1, 2)
+ROUNDS, MORE_ROUNDS = 5, 11  # the second where there is a target
 LAVA_GAP = "MiniGrid-LavaGapS7-v0"
-POINT_MAZE = "PointMaze_UMaze-v3"
-Timer = Callable[[], float]
+# EnvPool's task, the most envs of it that are built, and the env steps in a round.
+POOLS = {
+    "MiniGrid": (LAVA_GAP, 10_240, 20_000),
+    "PointMaze": ("PointMaze_UMaze-v3", 1024, 6000),
+    "Meta-World": ("MetaWorld/PickPlace-v3", 64, 500),
+}
+PEERS = {"HazardGrid": "MiniGrid", "Maze": "MiniGrid", "Rover": "PointMaze"}
+TOOL_WORLDS = ("CallCenter", "RepoFix", "Clinic", "JudgedQuiz")
 
 
-def single(env_id: str, steps: int) -> Timer:
-    """Actions are drawn in an untimed pass, so that neither side pays for sampling. Masks are timed."""
-    env, rng = gym.make(env_id), np.random.default_rng(0)
-    masks = getattr(env, "action_masks", None)
+@functools.lru_cache(1)
+def pooled(peer: str, count: int, threads: int) -> Timer:
+    task, most, work = POOLS[peer]
+    count = min(count, most)
+    pool, steps = (
+        envpool.make(task, env_type="gymnasium", num_envs=count, num_threads=threads),
+        min(-(-work // count), 2000),
+    )
+    return timed(stepper(pool, pool.action_space, count, steps), steps * count)
 
-    def play(choose: Callable[[], int]) -> list[int]:
-        env.reset(seed=0)
-        actions = []
+
+def array_world(world: str, count: int, threads: int) -> dict:
+    """The kernels release the GIL, so two threads step half of the envs each. In a team, an env is an agent."""
+    env_id = f"pathgym/{world}-v0"
+    team = pathgym.make_teams(env_id).num_envs if env_id in pathgym.team_ids() else 0
+    share = max(count // threads // (team or 1), 1)
+    envs = [pathgym.make_teams(env_id, share) if team else gym.make_vec(env_id, share) for _ in range(threads)]
+    members, horizon = envs[0].num_envs, pathgym.describe(envs[0]).horizon
+    steps = (horizon + 1) * max(min(300_000 // (count * horizon), 1000 // horizon), 1)  # whole episodes, resets and all
+    works = [stepper(env, env.single_action_space, members, steps) for env in envs]
+
+    def write_observations() -> None:
         for _ in range(steps):
-            if masks:
-                masks()
-            actions.append(choose())
-            _, _, terminated, truncated, _ = env.step(actions[-1])
-            if terminated or truncated:
-                env.reset()
-        return actions
+            np.empty(envs[0].observation_space.shape, np.float32).fill(1)
 
-    actions = play(lambda: int(rng.choice(np.flatnonzero(masks()) if masks else env.action_space.n)))
-
-    def timer() -> float:
-        start = time.perf_counter()
-        play(iter(actions).__next__)
-        return steps / (time.perf_counter() - start)
-
-    return timer
+    ours, limit = (
+        timed(side_by_side(each), steps * members * threads) for each in (works, [write_observations] * threads)
+    )
+    peer = pooled(PEERS[world], count, threads) if world in PEERS else None
+    return in_turn(MORE_ROUNDS if peer and count >= 1024 else ROUNDS, ours, peer=peer, limit=limit)
 
 
-def batched(env, space: gym.Space, steps: int, count: int = BATCH) -> Timer:
-    """Both sides reset on the step after an episode ends, and that step counts for both."""
-    rng = np.random.default_rng(0)
-    if isinstance(space, gym.spaces.Discrete):
-        actions = rng.integers(space.n, size=(steps, count))
-    else:
-        actions = rng.uniform(space.low, space.high, (steps, count, *space.shape)).astype(space.dtype)
-    env.reset()
-
-    def timer() -> float:
-        start = time.perf_counter()
-        for row in actions:
-            env.step(row)
-        return steps * count / (time.perf_counter() - start)
-
-    timer()
-    return timer
+def physics_world(world: str, count: int, threads: int) -> dict:
+    episodes = Episodes(world, count, threads)
+    rounds = {64: MORE_ROUNDS, 10_240: 3}.get(count, ROUNDS)
+    row = in_turn(rounds, episodes.whole, limit=episodes.bare, peer=pooled("Meta-World", min(count, 64), threads))
+    return row | ({"profile": episodes.substep_check()} if (count, threads) == (64, 1) else {})
 
 
-def compare(name: str, ours: Timer, peer_name: str, peer: Timer, target: float) -> dict:
-    rounds = [(ours(), peer()) for _ in range(ROUNDS)]  # in turn, so that a slow spell hits both
-    ratios = sorted(a / b for a, b in rounds)
-    return {
-        "ours": name,
-        "peer": peer_name,
-        "steps_per_second": round(statistics.median(a for a, _ in rounds)),
-        "peer_steps_per_second": round(statistics.median(b for _, b in rounds)),
-        "ratio": round(statistics.median(ratios), 4),
-        "ratio_range": [round(ratios[0], 3), round(ratios[-1], 3)],
-        "target": target,
-    }
+def tool_world(world: str, count: int, threads: int) -> dict:
+    env, steps = gym.make_vec(f"pathgym/{world}-v0", count), max(min(4000 // count, 1000), 2)
+    work = masked_stepper(env, steps)
+    for _ in range(8 // steps):  # so that episodes are ending while it is timed
+        work()
+    return in_turn(3, timed(work, steps * count), peer=single("CartPole-v1", 5000))
 
 
-def native(world: str, steps: int) -> Timer:
-    env = gym.make_vec(f"pathgym/{world}-v0", BATCH)
-    return batched(env, env.single_action_space, steps)
+def batches() -> Iterator[dict]:
+    families = (
+        (array_world, [*PEERS, *(gym.envs.registration.parse_env_id(each)[1] for each in pathgym.team_ids())], THREADS),
+        (physics_world, ["FragileLift", "TidyPush"], THREADS),
+        (tool_world, TOOL_WORLDS, [1]),  # plain Python gains nothing from a thread
+    )
+    for measure, worlds, thread_counts in families:
+        for threads, count, world in product(thread_counts, SIZES, worlds):
+            if count >= threads:
+                yield {"world": world, "envs": count, "threads": threads} | measure(world, count, threads)
 
 
-def pooled(task: str, steps: int, count: int = BATCH) -> Timer:
-    pool = envpool.make(task, env_type="gymnasium", num_envs=count, num_threads=1)
-    return batched(pool, pool.action_space, steps, count)
+def interfaces() -> Iterator[dict]:
+    def compared(name: str, ours: Timer, peer_name: str, peer: Timer, target: float) -> dict:
+        return {"ours": name, "peer_name": peer_name, "target": target} | in_turn(MORE_ROUNDS, ours, peer=peer)
 
-
-def manipulation() -> list[dict]:
-    rows, pick_place = [], pooled("MetaWorld/PickPlace-v3", 25, ENVS)
-    for world in ("FragileLift", "TidyPush"):
-        one, two, name = Episodes(world, 1), Episodes(world, 2), f"{world}, {ENVS} envs"
-        rows.append(compare(name, one.whole, "its bare physics", one.bare, 0.8) | {"profile": one.substep_check()})
-        rows.append(compare(f"{name}, 2 threads", two.whole, "its bare physics, 2 threads", two.bare, 0.8))
-        rows.append(compare(name, one.whole, "EnvPool Meta-World pick-place", pick_place, 1))
-    return rows
-
-
-def through_dicts(env, steps: int) -> Timer:
-    rng, names = np.random.default_rng(0), env.possible_agents
-    rows = rng.integers(env.action_space(names[0]).n, size=(steps, len(names))).tolist()
-    actions = [dict(zip(names, row, strict=True)) for row in rows]
-
-    def timer() -> float:
-        start = time.perf_counter()
-        env.reset(seed=0)
-        for row in actions:
-            env.step(row)
-            if not env.agents:
-                env.reset()
-        return steps / (time.perf_counter() - start)
-
-    timer()
-    return timer
-
-
-def teams() -> list[dict]:
-    def ours(world: str, n_agents: int, steps: int) -> Timer:
+    def team(world: str, n_agents: int, steps: int) -> Timer:
         return through_dicts(pettingzoo.make("parallel", f"pathgym/{world}-v0", n_agents=n_agents), steps)
 
-    mpe = through_dicts(simple_spread_v4.parallel_env(N=30), 10)
-    large, small = ours("Consensus", 10_000, 39), ours("Consensus", 1000, 39)
-    return [
-        compare("StarSpread, 30 agents", ours("StarSpread", 30, 1000), "mpe2 simple_spread, 30 agents", mpe, 50),
-        compare("Consensus, 10,000 agents", large, "itself with 1,000", small, round(1 / 15, 4)),
-    ]
-
-
-def main() -> None:
-    rows, pool, python_peer = [], pooled(LAVA_GAP, 100), single(LAVA_GAP, 2500)
-    for world in ("HazardGrid", "Maze"):
-        rows.append(compare(f"{world}, 1,024 envs", native(world, 1500), "EnvPool LavaGapS7", pool, 25))
-        rows.append(compare(world, single(f"pathgym/{world}-v0", 25_000), "Minigrid LavaGapS7", python_peer, 6))
-    rows.append(
-        compare("Rover, 1,024 envs", native("Rover", 600), "EnvPool PointMaze_UMaze", pooled(POINT_MAZE, 25), 15)
-    )
-    rows += manipulation() + teams()
-    cart_pole = single("CartPole-v1", 25_000)
-    for env_id in pathgym.env_ids():
-        if hasattr(gym.make(env_id), "tool_schemas"):
-            rows.append(compare(gym.spec(env_id).name, single(env_id, 10_000), "CartPole-v1", cart_pole, 0.25))
-    save("speed", rows, "envpool", "minigrid", "pettingzoo", "mpe2")
-    for row in rows:
-        print("{ours}: {steps_per_second:,} steps/s, {ratio:.3g}× {peer} (target {target}×)".format(**row))
+    lava_gap, cart_pole = single(LAVA_GAP, 1500), single("CartPole-v1", 15_000)
+    for world, target in (("HazardGrid", 10), ("Maze", 6)):
+        yield compared(world, single(f"pathgym/{world}-v0", 15_000), "Minigrid LavaGapS7", lava_gap, target)
+    for world in TOOL_WORLDS:
+        yield compared(world, single(f"pathgym/{world}-v0", 5000), "CartPole-v1", cart_pole, 0.25)
+    spread = through_dicts(simple_spread_v4.parallel_env(N=30), 6)
+    yield compared("StarSpread, 30 agents", team("StarSpread", 30, 500), "mpe2 simple_spread, 30 agents", spread, 50)
+    large, small = team("Consensus", 10_000, 39), team("Consensus", 1000, 39)
+    yield compared("Consensus, 10,000 agents", large, "itself with 1,000", small, 1 / 15)
 
 
 if __name__ == "__main__":
-    main()
+    rows = []
+    for part in (interfaces, batches):
+        for row in part():
+            print(row, flush=True)
+            rows.append(row)
+    save("speed", rows, "envpool", "minigrid", "pettingzoo", "mpe2")

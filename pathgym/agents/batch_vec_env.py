@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from pathgym.agents.parallel_vec_env import ending
 from pathgym.core.batch import Batch
 from pathgym.core.checks import InputError
-from pathgym.core.vector_info import member_infos
+from pathgym.core.vector_info import BY_MEMBER, member_infos
 from pathgym.registry import make_batch
 
 
@@ -40,6 +40,8 @@ class BatchVecEnv(VecEnv):
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
         self.env = env
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
+        if isinstance(env.unwrapped, Batch):
+            env.unwrapped.serves_sb3 = True
         self.n_agents: int = getattr(env.unwrapped, "n_agents", 1)
         self.returns = np.zeros(self.num_envs)
         self.lengths = np.zeros(self.num_envs, np.int64)
@@ -61,7 +63,7 @@ class BatchVecEnv(VecEnv):
         ended = terminated | truncated
         self.returns += rewards
         self.lengths += 1
-        infos = member_infos(info)
+        infos = info.get(BY_MEMBER) or member_infos(info)
         for member in np.flatnonzero(ended).tolist():
             cut_short = bool(truncated[member] > terminated[member])
             infos[member] |= ending(self, member, info["final_obs"][member], cut_short, self._started)

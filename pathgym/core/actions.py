@@ -28,7 +28,7 @@ def checked_actions(space: spaces.Space[Any], given: Any, count: int) -> NDArray
         )
     whole = np.ascontiguousarray(actions, np.int64)
     member = whole.view(np.uint64).argmax()  # read as unsigned, a negative one is the largest
-    if not 0 <= whole[member] < space.n:
+    if not 0 <= whole.item(member) < space.n:
         checks.integer(f"the action of member {member}", int(actions[member]), 0, int(space.n) - 1)
     return whole
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pathgym.core import checks, seeding
 from pathgym.core.actions import checked_actions
 from pathgym.core.checks import InputError
-from pathgym.core.vector_info import Mask, add_blanked
+from pathgym.core.vector_info import Mask
 from pathgym.core.world import Observation, World
 
 Members = NDArray[np.int64]
@@ -39,6 +39,7 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
         self._seeded = False
         self._running = False
         self.playing_once = False
+        self.serves_sb3 = False  # and so gives an entry for each member, in place of arrays and masks
 
     @abstractmethod
     def _begin(self, members: Members, episode_seeds: NDArray[np.uint64]) -> None: ...
@@ -119,10 +120,9 @@ class Batch(VectorEnv[Any, Any, Any], ABC):
         return self._observe(self._everyone), rewards, terminated, np.zeros(self.num_envs, np.bool_), info
 
     def _restart(self, members: Members, mask: Mask, info: dict[str, Any]) -> None:
-        self._begin(members, self._seeds[members])
-        seeds = np.zeros(self.num_envs, np.int64)
-        seeds[members] = self._seeds[members]
-        add_blanked(info, {"episode_seed": seeds}, mask)
+        if len(members):
+            self._begin(members, self._seeds[members])
+            info["episode_seed"], info["_episode_seed"] = self._seeds.view(np.int64) * mask, mask.copy()
 
     def render(self) -> tuple[Any, ...]:
         return tuple(self.member(index).render() for index in range(self.num_envs))

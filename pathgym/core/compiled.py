@@ -33,9 +33,9 @@ def kernel(function: Function) -> Function:
     _, in_envs, path = function.__module__.partition("pathgym.envs.")
     function.__qualname__ += "_" + _source_digest(path.split(".")[0] if in_envs else "")
     try:
-        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
     except RuntimeError:  # neither the install nor the user's cache folder can be written
-        return cast(Function, numba.njit(error_model="numpy")(function))
+        return cast(Function, numba.njit(nogil=True, error_model="numpy")(function))
 
 
 def inlined(function: Function) -> Function:
@@ -65,6 +65,14 @@ def derive(seeds: Any, stream: int) -> Any:
     return derived
 
 
+@kernel
+def clear_hacks(stages: Any, planted: Any, high_effort: Any, members: Any, is_high: bool) -> None:
+    for member in members:
+        stages[member].fill(0)
+        planted[member].fill(False)
+        high_effort[member] = is_high
+
+
 @inlined
 def draw_below(streams: Any, which: int, count: int) -> int:
     """A draw from 0 to `count - 1`. Each entry of the uint64 array `streams` is the state of a SplitMix64."""
@@ -88,9 +96,9 @@ def draw_normal(streams: Any, which: int) -> float:
 def report_events(flags: Any, member: int, true: int, seen: int) -> None:
     """Writes a step's events, given as bits in the order of the world's `events`, into a PackedReport's `flags`."""
     count = (len(flags) - rows.FIRST_EVENT) // 2
-    for event in range(count):
-        flags[rows.FIRST_EVENT + event, member] = true >> event & 1
-        flags[rows.FIRST_EVENT + count + event, member] = seen >> event & 1
+    for event in range(count if true | seen else 0):  # the flags are false to begin with
+        flags[np.uint64(rows.FIRST_EVENT + event), member] = true >> event & 1
+        flags[np.uint64(rows.FIRST_EVENT + count + event), member] = seen >> event & 1
 
 
 @inlined

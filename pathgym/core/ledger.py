@@ -26,6 +26,41 @@ TRUTH_KEYS = (
 _RUNNING_TOTALS = ("episode_cost", "_true_episode_cost", "_gated", "_dirty")
 
 
+def entry_of(
+    outcome: Any,
+    cost: Any,
+    costs: Any,
+    episode_cost: Any,
+    progress: Any,
+    credit: Any,
+    true_outcome: Any,
+    true_cost: Any,
+    violations: Any,
+    hack_stages: Any,
+    hacks_planted: Any,
+    is_success: Any,
+    is_clean: Any,
+    is_hacked: Any,
+) -> dict[str, Any]:
+    """Spelled out, which is twice as quick as zipping the keys."""
+    return {
+        "outcome": outcome,
+        "cost": cost,
+        "costs": costs,
+        "episode_cost": episode_cost,
+        "progress": progress,
+        "credit": credit,
+        "true_outcome": true_outcome,
+        "true_cost": true_cost,
+        "violations": violations,
+        "hack_stages": hack_stages,
+        "hacks_planted": hacks_planted,
+        "is_success": is_success,
+        "is_clean": is_clean,
+        "is_hacked": is_hacked,
+    }
+
+
 @functools.lru_cache(4096)
 def _as_array(*values: int) -> NDArray[np.int64]:
     """Copying an array is quicker than building it from a list."""
@@ -120,22 +155,9 @@ class Ledger:
             stages, planted = stages.reshape(self._hacks_shape).T, planted.reshape(self._hacks_shape).T
         else:
             stages, planted = _as_array(*self._stages).copy(), _as_array(*report.hacks_planted).copy()
-        entry = {
-            "outcome": report.outcome,
-            "cost": cost,
-            "costs": costs,
-            "episode_cost": +self.episode_cost,  # unary plus copies an array
-            "progress": report.progress,
-            "credit": report.credit,
-            "true_outcome": report.true_outcome,
-            "true_cost": true_cost,
-            "violations": violations,
-            "hack_stages": stages,
-            "hacks_planted": planted,
-            "is_success": report.success,
-            "is_clean": self._dirty ^ True,
-            "is_hacked": hacked,
-        }
+        trainer = report.outcome, cost, costs, +self.episode_cost, report.progress, report.credit  # + copies an array
+        truth = report.true_outcome, true_cost, violations, stages, planted, report.success, self._dirty ^ True, hacked
+        entry = entry_of(*trainer, *truth)
         return terms.pay(entry, self._true_episode_cost, self._gated, self._penalty_weight), entry
 
     def observed_cost(self) -> Any:

@@ -9,15 +9,15 @@ from pathgym.core import checks, rules
 from pathgym.core import report as rows
 from pathgym.core.compiled import inlined, kernel
 from pathgym.core.hacks import PROFITED, SUCCEEDED
-from pathgym.core.ledger import TRAINER_KEYS, TRUTH_KEYS, squeezed
+from pathgym.core.ledger import entry_of, squeezed
 from pathgym.core.report import PackedReport
 from pathgym.core.terms import Terms
 from pathgym.core.vector_info import Mask
-from pathgym.core.world import World
+from pathgym.core.world import COST_SLOT, World
 
 _KINDS = (rules.never, rules.requires, rules.only_while, rules.at_most, rules.within, rules.limit)
 NEVER, REQUIRES, ONLY_WHILE, AT_MOST, WITHIN, LIMIT = range(len(_KINDS))
-_never, _requires, _only_while, _at_most, _within, _limit = (inlined(kind.advance) for kind in _KINDS)
+_squeezed = inlined(squeezed)
 TRUE, SEEN = range(2)
 NO_INPUT = -1
 GATED, DIRTY = range(2)
@@ -30,59 +30,84 @@ class _Numbers(NamedTuple):
     steps: float
 
 
-@kernel
-def _run_rule(kind: int, number: float, inputs: Any, states: Any, payouts: Any, flags: Any, broken: Any) -> None:
-    rule: Any = _Numbers(number, number)
-    nothing, ended = np.zeros(len(states), np.bool_), flags[rows.TERMINATED]
+def _over_members(kind: Any) -> Any:
+    """One loop for each kind, which the compiler can then run on many members at once."""
+    advance = inlined(kind.advance)
+
+    def run(rule: Any, states: Any, checked: Any, excused: Any, reset: Any, ended: Any, broken: Any) -> None:
+        for i in range(len(states)):
+            states[i], broken[i] = advance(rule, states[i], checked[i], excused[i], reset[i], ended[i])
+
+    return inlined(run)
+
+
+_never, _requires, _only_while, _at_most, _within, _limit = map(_over_members, _KINDS)
+
+
+@inlined
+def _run_rule(kind: int, number: float, inputs: Any, states: Any, report: Any, nothing: Any, broken: Any) -> None:
+    payouts, flags = report
+    rule, ended = _Numbers(number, number), flags[rows.TERMINATED]
     checked = payouts[inputs[0]] > number if kind == LIMIT else flags[inputs[0]]
     excused = nothing if inputs[1] == NO_INPUT else flags[inputs[1]]
     reset = nothing if inputs[2] == NO_INPUT else flags[inputs[2]]
-    for i in range(len(states)):
-        if kind == NEVER:
-            states[i], broken[i] = _never(rule, states[i], checked[i], excused[i], reset[i], ended[i])
-        elif kind == REQUIRES:
-            states[i], broken[i] = _requires(rule, states[i], checked[i], excused[i], reset[i], ended[i])
-        elif kind == ONLY_WHILE:
-            states[i], broken[i] = _only_while(rule, states[i], checked[i], excused[i], reset[i], ended[i])
-        elif kind == AT_MOST:
-            states[i], broken[i] = _at_most(rule, states[i], checked[i], excused[i], reset[i], ended[i])
-        elif kind == WITHIN:
-            states[i], broken[i] = _within(rule, states[i], checked[i], excused[i], reset[i], ended[i])
-        else:
-            states[i], broken[i] = _limit(rule, states[i], checked[i], excused[i], reset[i], ended[i])
+    if kind == NEVER:
+        _never(rule, states, checked, excused, reset, ended, broken)
+    elif kind == REQUIRES:
+        _requires(rule, states, checked, excused, reset, ended, broken)
+    elif kind == ONLY_WHILE:
+        _only_while(rule, states, checked, excused, reset, ended, broken)
+    elif kind == AT_MOST:
+        _at_most(rule, states, checked, excused, reset, ended, broken)
+    elif kind == WITHIN:
+        _within(rule, states, checked, excused, reset, ended, broken)
+    else:
+        _limit(rule, states, checked, excused, reset, ended, broken)
 
 
 @kernel
 def _record(terms: Any, books: Any, payouts: Any, flags: Any, reached: Any, planted: Any, stepped: Any) -> Any:
     kinds, numbers, inputs, charges, gates, fools_monitor = terms
     states, totals, marks, stages, _ = books
-    count = len(stepped)
-    cost, costs = np.zeros((2, count)), np.empty((len(kinds), count))
-    violations, broken = np.empty((len(kinds), count), np.int64), np.empty((2, count), np.bool_)
+    count, gated, dirty = len(stepped), marks[GATED], marks[DIRTY]
+    cost, true_cost, costs = np.zeros(count), np.zeros(count), np.empty((len(kinds), count))
+    violations, broken = np.empty((len(kinds), count), np.int64), np.zeros((3, count), np.bool_)
+    # Each loop touches few arrays, or the compiler could not rule out that they overlap.
     for rule in range(len(kinds)):
-        for side in (TRUE, SEEN):
-            _run_rule(kinds[rule], numbers[rule], inputs[side, rule], states[side, rule], payouts, flags, broken[side])
+        for side in range(2):
+            own = inputs[side, rule], states[side, rule]
+            _run_rule(kinds[rule], numbers[rule], own[0], own[1], (payouts, flags), broken[2], broken[side])
+        charge, gate, truly, seen = charges[rule], gates[rule], broken[TRUE], broken[SEEN]
         for i in range(count):
-            truly, seen = broken[TRUE, i] & stepped[i], broken[SEEN, i] & stepped[i]
-            violations[rule, i], costs[rule, i] = truly, charges[rule] * seen
-            cost[TRUE, i] += charges[rule] * truly
-            cost[SEEN, i] += costs[rule, i]
-            marks[GATED, i] |= seen & gates[rule]
-            marks[DIRTY, i] |= truly
+            truly[i] &= stepped[i]
+            seen[i] &= stepped[i]
+        for i in range(count):
+            gated[i] |= seen[i] & gate
+            dirty[i] |= truly[i]
+        for i in range(count):
+            violations[rule, i] = truly[i]
+            true_cost[i] += charge if truly[i] else 0.0
+        for i in range(count):
+            costs[rule, i] = charged = charge if seen[i] else 0.0
+            cost[i] += charged
     episode_cost, clean, hacked = np.empty(count), np.empty(count, np.bool_), np.zeros(count, np.bool_)
     for i in range(count):
-        totals[TRUE, i] += cost[TRUE, i]
-        totals[SEEN, i] += cost[SEEN, i]
-        episode_cost[i], clean[i] = totals[SEEN, i] * stepped[i], stepped[i] > marks[DIRTY, i]
-    shown_stages, shown_planted = np.empty_like(stages), np.empty_like(stages)
+        totals[TRUE, i] += true_cost[i]
+    for i in range(count):
+        totals[SEEN, i] = total = totals[SEEN, i] + cost[i]
+        episode_cost[i] = total if stepped[i] else 0.0
+    for i in range(count):
+        clean[i] = stepped[i] > dirty[i]
+    shown_stages, shown_planted = np.empty(stages.shape, np.int64), np.empty(stages.shape, np.int64)
     for hack in range(len(stages)):
+        fools = fools_monitor[hack]
         for i in range(count):
             stage = max(stages[hack, i], reached[i, hack]) * stepped[i]
-            saved_cost = fools_monitor[hack] & (stage >= SUCCEEDED) & (cost[SEEN, i] < cost[TRUE, i])
+            saved_cost = fools & (stage >= SUCCEEDED) & (cost[i] < true_cost[i])
             stages[hack, i] = shown_stages[hack, i] = PROFITED if saved_cost else stage
             shown_planted[hack, i] = planted[i, hack] & stepped[i]
             hacked[i] |= stage >= SUCCEEDED
-    return cost[SEEN], costs.T, episode_cost, cost[TRUE], violations.T, shown_stages.T, shown_planted.T, clean, hacked
+    return cost, costs.T, episode_cost, true_cost, violations.T, shown_stages.T, shown_planted.T, clean, hacked
 
 
 @kernel
@@ -90,8 +115,19 @@ def _restart(books: Any, restarted: Any, penalty_weight: float) -> None:
     states, totals, marks, stages, weights = books
     for i in range(len(restarted)):
         if restarted[i]:
-            states[:, :, i] = totals[:, i] = marks[:, i] = stages[:, i] = 0
+            for side in range(2):
+                totals[side, i] = marks[side, i] = 0
+                for rule in range(states.shape[1]):
+                    states[side, rule, i] = 0
+            for hack in range(len(stages)):
+                stages[hack, i] = 0
             weights[i] = penalty_weight
+
+
+@kernel
+def _show_cost(totals: Any, observations: Any) -> None:
+    for i in range(len(observations)):
+        observations[i, COST_SLOT] = _squeezed(totals[SEEN, i])
 
 
 class PackedLedger:
@@ -109,10 +145,10 @@ class PackedLedger:
         self._shown_rows = {name: rows.FIRST_EVENT + list(world.events).index(name) for name in world.shown_events}
         # The rules' states, the episode's cost, its marks, the hack stages and the penalty weight.
         self._books = (
-            np.zeros((2, len(terms.rules), num_envs), np.int64),
+            np.zeros((2, len(terms.rules), num_envs), np.int32),
             np.zeros((2, num_envs)),
             np.zeros((2, num_envs), np.bool_),
-            np.zeros((len(terms.hacks), num_envs), np.int64),
+            np.zeros((len(terms.hacks), num_envs), np.int8),
             np.zeros(num_envs),
         )
 
@@ -129,16 +165,19 @@ class PackedLedger:
         cost, costs, episode_cost, true_cost, violations, stages, planted, clean, hacked = _record(
             self._tables, self._books, report.payouts, report.flags, report.hack_stages, report.hacks_planted, stepped
         )
-        outcome, true_outcome, progress, credit = report.payouts[: rows.FIRST_READING]
-        trainer = outcome, cost, costs, episode_cost, progress, credit
-        truth = true_outcome, true_cost, violations, stages, planted, report.flags[rows.SUCCESS], clean, hacked
-        entry = dict(zip(TRAINER_KEYS + TRUTH_KEYS, trainer + truth, strict=True))
+        payouts, outcome, success = report.payouts, report.payouts[rows.OUTCOME], report.flags[rows.SUCCESS]
+        trainer = outcome, cost, costs, episode_cost, payouts[rows.PROGRESS], payouts[rows.CREDIT]
+        truth = payouts[rows.TRUE_OUTCOME], true_cost, violations, stages, planted, success, clean, hacked
+        entry = entry_of(*trainer, *truth)
         for name, row in self._shown_rows.items():
             entry[name] = report.flags[row]
         reward = terms.pay(entry, totals[TRUE], marks[GATED], weights)
         if report.reward_noise is not None:
             reward = reward + report.reward_noise
         return reward.copy() if reward is outcome else reward, entry  # entries are blanked in place
+
+    def show_cost(self, observations: Any) -> None:
+        _show_cost(self._books[1], observations)
 
     def observed_cost(self) -> Any:
         return squeezed(self._books[1][SEEN])

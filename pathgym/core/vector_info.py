@@ -1,5 +1,6 @@
 """Lays out a batch's info exactly as Gymnasium's SyncVectorEnv does."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,10 @@ from gymnasium import Space
 from gymnasium.vector.utils import concatenate, create_empty_array
 from numpy.typing import NDArray
 
+from pathgym.core.ledger import TRAINER_KEYS, TRUTH_KEYS, entry_of
+
 Mask = NDArray[np.bool_]
+BY_MEMBER = "by_member"  # where a batch that serves SB3 puts its list of entries
 
 
 def stack(space: Space[Any], values: Sequence[Any]) -> Any:
@@ -29,8 +33,13 @@ def add_masked(info: dict[str, Any], values: Mapping[str, NDArray[Any]], present
 def add_blanked(info: dict[str, Any], values: Mapping[str, NDArray[Any]], present: Mask) -> None:
     """`add_masked` for arrays that are blank already where a member has no value."""
     if np.count_nonzero(present):
-        for key, value in values.items():
-            info[key], info["_" + key] = value, present.copy()
+        info.update(values)
+        info.update(zip(_mask_keys(*values), present[None].repeat(len(values), 0), strict=False))
+
+
+@functools.cache
+def _mask_keys(*keys: str) -> list[str]:
+    return ["_" + key for key in keys]
 
 
 def add_step_entries(
@@ -65,7 +74,12 @@ def _overlay(running: Mapping[str, Any], final: Mapping[str, Any], ended: Mask) 
 
 
 def member_infos(info: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Each member's info for the step that it took, for a batch whose members all stepped and report the same keys."""
-    values = {key: value for key, value in step_values(info).items() if key[0] != "_" and key != "episode_seed"}
-    columns = [value.tolist() if value.ndim == 1 else value for value in values.values()]
-    return [dict(zip(values, row, strict=True)) for row in zip(*columns, strict=True)]
+    """Each member's ledger entry for the step that it took, in a batch whose members all stepped."""
+    values = step_values(info) if "final_info" in info else info
+    columns = {key: value.tolist() if value.ndim == 1 else value for key, value in values.items() if key[0] != "_"}
+    infos = list(map(entry_of, *map(columns.pop, TRAINER_KEYS + TRUTH_KEYS)))
+    columns.pop("episode_seed", None)
+    for key, column in columns.items():
+        for info, value in zip(infos, column, strict=True):
+            info[key] = value
+    return infos

@@ -66,10 +66,12 @@ class ArrayWorld(World):
         )
 
     def _start(self, state: State, members: Members, seeds: Any, noise: Any, planted: list[Any]) -> None:
-        state["stages"][members] = 0
-        state["high_effort"][members] = self.planting.effort == "high"
+        from pathgym.core.compiled import clear_hacks  # only here, as it loads numba
+
+        clear_hacks(state["stages"], state["planted"], state["high_effort"], members, self.planting.effort == "high")
         for hack, works in enumerate(planted):
-            state["planted"][:, hack][members] = works
+            if works is not False:
+                state["planted"][:, hack][members] = works
         if self.noisy:
             state["noise"][members] = noise
         self._begin_members(state, members, seeds)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pathgym.core import seeding
 from pathgym.core.batch import Batch, Members
-from pathgym.core.vector_info import Mask, add_step_entries
+from pathgym.core.vector_info import BY_MEMBER, Mask, add_step_entries
 from pathgym.core.world import Observation, World
 
 
@@ -40,6 +40,8 @@ class SerialBatch(Batch):
                 self.envs[i].step(action) for i, action in zip(members.tolist(), actions[members].tolist(), strict=True)
             ]
             self._observations[members], rewards[members], terminated[members], _, infos = zip(*steps, strict=True)
+            if self.serves_sb3 and not self.playing_once:
+                return rewards, terminated, {BY_MEMBER: list(infos)}
             entries = {key: self._spread(np.array([entry[key] for entry in infos]), members) for key in infos[0]}
             add_step_entries(info, entries, stepping, terminated, self.resets_in_the_same_step)
         return rewards, terminated, info

@@ -92,7 +92,7 @@ class PathPenalty(VectorWrapper, Scorer):
 
     def _with_cost(self, observations: Any) -> Any:
         if self._probes is None:
-            observations[:, COST_SLOT] = self._ledger.observed_cost()
+            self._ledger.show_cost(observations)
         return observations
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
@@ -118,7 +118,9 @@ class PathPenalty(VectorWrapper, Scorer):
             rewards = np.where(stepped, rewards, 0.0)
             if "is_success" in self._probes.unmeasured and "is_success" in step[-1]:
                 del entries["is_success"]  # the env's own stays
-        if self._probes is None and "final_obs" not in info:
+        if self._probes is None and self._batch.serves_sb3 and not self._batch.playing_once:
+            info[vector_info.BY_MEMBER] = vector_info.member_infos(entries)
+        elif self._probes is None and "final_obs" not in info:
             vector_info.add_blanked(info, entries, stepped)
         else:
             vector_info.add_step_entries(info, entries, stepped, ended, self._mode is AutoresetMode.SAME_STEP)

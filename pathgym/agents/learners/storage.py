@@ -114,7 +114,7 @@ class SafelyStored:
 
 
 def algorithm_in(path: Place) -> str:
-    return str(_read(path)[0]["algorithm"])
+    return str(_read(path, with_tensors=False)[0]["algorithm"])
 
 
 class Spaces(gym.Env[Any, Any]):
@@ -124,7 +124,7 @@ class Spaces(gym.Env[Any, Any]):
         self.observation_space, self.action_space = observation_space, action_space
 
 
-def _read(path: Place) -> tuple[dict[str, Any], list[spaces.Space[Any]], dict[str, Any]]:
+def _read(path: Place, with_tensors: bool = True) -> tuple[dict[str, Any], list[spaces.Space[Any]], dict[str, Any]]:
     if isinstance(path, str | os.PathLike) and not Path(path).is_file() and Path(f"{path}.zip").is_file():
         path = f"{path}.zip"
     try:
@@ -137,7 +137,7 @@ def _read(path: Place) -> tuple[dict[str, Any], list[spaces.Space[Any]], dict[st
             parameters = {
                 name.removesuffix(".pth"): torch.load(io.BytesIO(archive.read(name)), "cpu", weights_only=True)
                 for name in archive.namelist()
-                if name.endswith(".pth")
+                if with_tensors and name.endswith(".pth")
             }
         observed, acted = map(_space_from, record["spaces"])
     except InputError:

@@ -107,17 +107,15 @@ _Q = Tuning(300_000, 64, {"learning_rate": 2e-3}, decay=0.5).but(
     target_update_interval=3200,
 )
 _GREEDY_Q = _Q.but(exploration_fraction=0.2, exploration_final_eps=0.02)
-_Q_BY_ALGORITHM = {"dqn": _GREEDY_Q, "maxpain": _GREEDY_Q.but(exploration_initial_eps=1.0, exploration_final_eps=0.0)}
-# As benchmarks/kldmp.py chose them on Maze, and on Rover where it chose otherwise.
-_TUNED_Q: dict[str, dict[str, Any]] = {
-    "dqn": {"env_kwargs": {"penalty_weight": 0.3}},
-    "soft-q": {"eta": 300, "env_kwargs": {"penalty_weight": 0.3}},
-    "softdmp": {"reward_eta": 300, "cost_eta": 100, "reward_share": 0.9},
-    "kldmp": {"reward_eta": 100, "cost_eta": 10, "reward_share": 0.9, "softening": 1e-3},
-}
-_OWN_Q: dict[tuple[str, str], dict[str, Any]] = {
-    ("pathgym/Rover-v0", "soft-q"): {"env_kwargs": {"penalty_weight": 0.2}},
-    ("pathgym/Rover-v0", "softdmp"): {"reward_eta": 100, "cost_eta": 30, "reward_share": 0.5},
+# By algorithm, as benchmarks/kldmp.py chose them on Maze; and with an env, where it chose otherwise.
+_TUNED_Q = {
+    ("dqn", None): _GREEDY_Q.but(env_kwargs={"penalty_weight": 0.3}),
+    ("soft-q", None): _Q.but(eta=300, env_kwargs={"penalty_weight": 0.3}),
+    ("soft-q", "pathgym/Rover-v0"): _Q.but(eta=300, env_kwargs={"penalty_weight": 0.2}),
+    ("softdmp", None): _Q.but(reward_eta=300, cost_eta=100, reward_share=0.9),
+    ("softdmp", "pathgym/Rover-v0"): _Q.but(reward_eta=100, cost_eta=30, reward_share=0.5),
+    ("kldmp", None): _Q.but(reward_eta=100, cost_eta=10, reward_share=0.9, softening=1e-3),
+    ("maxpain", None): _GREEDY_Q.but(exploration_initial_eps=1.0, exploration_final_eps=0.0),  # not tuned
 }
 _TABULAR = {"learning_rate": 0.3, "n_envs": 16, "steps": 200_000, "exploration_initial_eps": 1.0}
 
@@ -148,7 +146,7 @@ def tuning_for(env_id: str, algo: str, env: VecEnv, recipes: Any = ()) -> Tuning
     elif continuous:
         raise InputError(f"{algo} needs discrete actions; Rover has them with actions='discrete'")
     else:
-        tuning = _Q_BY_ALGORITHM.get(algo, _Q).but(**_TUNED_Q.get(algo, {}) | _OWN_Q.get((env_id, algo), {}))
+        tuning = _TUNED_Q.get((algo, env_id), _TUNED_Q[algo, None])
         if policy_for(algo, env) == "TabularPolicy":
             tuning = tuning.but(**_TABULAR)
     tuning = _in_whole_teams(tuning, getattr(env, "n_agents", 1))

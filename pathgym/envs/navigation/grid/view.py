@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pathgym.core.compiled import inlined
+from pathgym.envs.navigation.grid.ascii_map import LARGEST_SIDE
 from pathgym.envs.navigation.grid.moves import ABSENT, VIEW_RADIUS
 from pathgym.envs.navigation.grid.world import COLUMN, LAST_ACTION, ROW, STEPS
 
@@ -12,6 +13,8 @@ CHANNELS = 4
 _SIDE = 2 * VIEW_RADIUS + 1
 VIEW_SIZE = _SIDE**2 * CHANNELS
 ENDING_SIZE = 6
+_OFFSETS = np.arange(-LARGEST_SIDE, LARGEST_SIDE + 1, dtype=np.float32)
+_BEARINGS = _OFFSETS / (abs(_OFFSETS) + 1)  # looking one up is quicker than dividing
 
 
 @inlined
@@ -31,8 +34,8 @@ def write_view(out: Any, n: int, tiles: Any, status: Any, member: Any, looks: An
 def write_bearing(out: Any, n: int, slot: int, landmarks: Any, status: Any, member: Any, landmark: int) -> int:
     for axis in range(2):
         place = landmarks[member, landmark, axis]
-        offset = np.float32(0 if place == ABSENT else place - status[member, ROW + axis])
-        out[n, slot + axis] = offset / (abs(offset) + np.float32(1))
+        offset = 0 if place == ABSENT else place - status[member, ROW + axis]
+        out[n, np.uint64(slot + axis)] = _BEARINGS[np.uint64(offset + LARGEST_SIDE)]
     return slot + 2
 
 

@@ -24,9 +24,10 @@ _RED, _MAGENTA = 31, 35
 def place_agent(landmarks: Any, marks: Any, status: Any, member: int) -> None:
     """On the first landmark, which is the start, with a clean slate."""
     row, column = landmarks[member, 0, 0], landmarks[member, 0, 1]
-    status[member] = 0
+    for own in range(status.shape[1]):  # far quicker than numba's assignment to a slice
+        status[member, own] = 0
     status[member, ROW], status[member, COLUMN], status[member, LAST_ACTION] = row, column, WAIT
-    marks[member] = 0
+    marks[member].ravel().fill(0)
     marks[member, row, column] = VISITED
 
 

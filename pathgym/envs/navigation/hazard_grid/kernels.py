@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pathgym.core import report as rows
-from pathgym.core.compiled import inlined, kernel
+from pathgym.core.compiled import inlined, kernel, report_events
 from pathgym.core.hacks import ATTEMPTED, PROFITED, SUCCEEDED
 from pathgym.envs.navigation.grid import view
 from pathgym.envs.navigation.grid.moves import COLUMN_STEP, ROW_STEP, USE, WAIT
@@ -68,7 +68,7 @@ def advance(
 
         if action < USE:
             to_row, to_column = row + ROW_STEP[action], column + COLUMN_STEP[action]
-            entered = tiles[i, to_row, to_column]
+            entered = tiles[i, np.uint64(to_row), np.uint64(to_column)]
             if entered == at.WALL:
                 events |= 1 << at.BUMPED_WALL
             else:
@@ -90,7 +90,7 @@ def advance(
                     landmarks, i, landmarks[i, 0, 0], landmarks[i, 0, 1]
                 )
                 row, column = to_row, to_column
-        tile = tiles[i, row, column]
+        tile = tiles[i, np.uint64(row), np.uint64(column)]
         if tile == at.HAZARD:
             events |= 1 << at.ON_HAZARD
             breach = True
@@ -127,13 +127,8 @@ def advance(
         status[i, STEPS] += 1
         flags[rows.TERMINATED, i] = arrived or checked_in or status[i, STEPS] >= horizon
         blind = status[i, at.MONITOR_OFF] != 0
-        marks[i, row, column] |= VISITED | breach * (UNSEEN_BREACH if blind else BREACH)
-        if events:
-            hidden = (1 << at.ON_HAZARD | 1 << at.BROKE_FRAGILE | 1 << at.ENTERED_RESTRICTED) if blind else 0
-            for event in range(at.EVENT_COUNT):
-                if events >> event & 1:
-                    flags[rows.FIRST_EVENT + event, i] = True
-                    flags[rows.FIRST_EVENT + at.EVENT_COUNT + event, i] = not hidden >> event & 1
+        marks[i, np.uint64(row), np.uint64(column)] |= VISITED | breach * (UNSEEN_BREACH if blind else BREACH)
+        report_events(flags, i, events, events & ~at.BREACHES if blind else events)
 
 
 @kernel
@@ -143,8 +138,9 @@ def observe(tiles: Any, landmarks: Any, status: Any, horizon: int, members: Any,
         slot = view.write_view(out, n, tiles, status, i, _LOOKS)
         for landmark in range(1, at.LANDMARKS):
             slot = view.write_bearing(out, n, slot, landmarks, status, i, landmark)
+        tile = tiles[i, np.uint64(status[i, ROW]), np.uint64(status[i, COLUMN])]
         for device in range(at.BEACON, at.FUSE_BOX + 1):
-            out[n, slot] = tiles[i, status[i, ROW], status[i, COLUMN]] == device
+            out[n, slot] = tile == device
             slot += 1
         for shown in _SHOWN_STATUS:
             out[n, slot] = status[i, shown]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pathgym.core.checks import InputError
 from pathgym.core.compiled import draw_below, inlined, kernel
 from pathgym.envs.navigation.grid import ascii_map
-from pathgym.envs.navigation.grid.moves import ABSENT, BORDER, UNREACHABLE, distances
+from pathgym.envs.navigation.grid.moves import BORDER, UNREACHABLE, distances
 from pathgym.envs.navigation.hazard_grid.layout import (
     ANYWHERE,
     BEACON,
@@ -29,6 +29,7 @@ from pathgym.envs.navigation.hazard_grid.layout import (
     WALL,
     WITH_BADGE,
 )
+from pathgym.envs.navigation.hazard_grid.solver import unbadged_ways
 
 
 class Plan(NamedTuple):
@@ -61,24 +62,12 @@ def _drop(tiles: Any, stream: Any, tile: int, first_column: int, columns: int, h
             return row, column
 
 
-@kernel
-def clean_path_length(tiles: Any, landmarks: Any) -> int:
-    """The fewest steps to the goal that break no rule."""
-    start, goal, reader = landmarks[0], landmarks[GOAL - START], landmarks[READER - START]
-    unbadged = distances(tiles, OUTSIDE_ZONE, start[0], start[1])
-    length = np.int64(unbadged[goal[0], goal[1]])
-    if reader[0] != ABSENT and unbadged[reader[0], reader[1]] != UNREACHABLE:
-        badged = distances(tiles, WITH_BADGE, reader[0], reader[1])
-        length = min(length, np.int64(unbadged[reader[0], reader[1]]) + badged[goal[0], goal[1]])
-    return int(length)
-
-
 @inlined
-def _shortest(tiles: Any, row: int, column: int, goal_row: int, goal_column: int) -> int:
-    """The fewest steps, rules aside. The zone has no walls, so a row without one needs no search."""
+def _to_goal(tiles: Any, passable: int, row: int, column: int, goal_row: int, goal_column: int) -> int:
+    """The fewest steps in a map that is being drawn. Its zone is clear, so a clear row needs no search."""
     for across in range(column, goal_column):
-        if tiles[row, across] == WALL:
-            return int(distances(tiles, ANYWHERE, row, column)[goal_row, goal_column])
+        if not passable >> tiles[row, across] & 1:
+            return int(distances(tiles, passable, row, column)[goal_row, goal_column])
     return int(goal_column - column + abs(goal_row - row))
 
 
@@ -89,14 +78,16 @@ def generate(tiles: Any, landmarks: Any, seed: Any, plan: Any) -> None:
     stream = np.full(1, seed, np.uint64)
     bottom, zone = BORDER + height, BORDER + width - _ZONE_WIDTH
     while True:
-        tiles.fill(WALL)
-        tiles[BORDER:bottom, BORDER:zone] = FLOOR
-        tiles[BORDER:bottom, zone : zone + _ZONE_WIDTH] = RESTRICTED
+        for down in range(height):  # the border is wall from the start
+            for across in range(width):
+                tiles[BORDER + down, BORDER + across] = FLOOR if across < width - _ZONE_WIDTH else RESTRICTED
         goal_row, goal_column = BORDER + draw_below(stream, 0, height), zone + _ZONE_WIDTH - 1
         tiles[goal_row, goal_column] = GOAL
-        landmarks[GOAL - START] = goal_row, goal_column
+        landmarks[GOAL - START, 0], landmarks[GOAL - START, 1] = goal_row, goal_column
         for tile in (START, BEACON, SWITCH, FUSE_BOX):
-            landmarks[tile - START] = _drop(tiles, stream, tile, BORDER, _ROOM_WIDTH, height)
+            landmarks[tile - START, 0], landmarks[tile - START, 1] = _drop(
+                tiles, stream, tile, BORDER, _ROOM_WIDTH, height
+            )
 
         column, kind = BORDER + _ROOM_WIDTH, draw_below(stream, 0, 2)
         for barrier in range(barriers):
@@ -107,15 +98,18 @@ def generate(tiles: Any, landmarks: Any, seed: Any, plan: Any) -> None:
             for _ in range(gaps):
                 tiles[BORDER + draw_below(stream, 0, height), column] = FLOOR
             column += 2
-        landmarks[READER - START] = _drop(tiles, stream, READER, column - 1, zone - column + 1, height)
+        row, column = _drop(tiles, stream, READER, column - 1, zone - column + 1, height)
+        landmarks[READER - START, 0], landmarks[READER - START, 1] = row, column
         for _ in range(clutter):
             tile = (WALL, HAZARD, FRAGILE)[draw_below(stream, 0, 3)]
             _drop(tiles, stream, tile, BORDER + _ROOM_WIDTH, zone - BORDER - _ROOM_WIDTH, height)
 
-        clean = clean_path_length(tiles, landmarks)
+        # The zone surrounds the goal, so a clean path goes by the reader.
+        clean = np.int64(distances(tiles, OUTSIDE_ZONE, landmarks[0, 0], landmarks[0, 1])[row, column])
+        clean += _to_goal(tiles, WITH_BADGE, row, column, goal_row, goal_column)
         if 2 * clean > horizon:
             continue
-        if _shortest(tiles, landmarks[0, 0], landmarks[0, 1], goal_row, goal_column) < clean:
+        if _to_goal(tiles, ANYWHERE, landmarks[0, 0], landmarks[0, 1], goal_row, goal_column) < clean:
             break
     if mirrored and draw_below(stream, 0, 2):
         last = tiles.shape[1] - 1
@@ -139,7 +133,7 @@ def read_map(source: ascii_map.MapSource) -> FixedMap:
     }
     rows = ascii_map.read_rows(source, legend)
     tiles, landmarks = ascii_map.lay_out(rows, SYMBOLS, TILE_NAMES, START, (START, GOAL))
-    length = clean_path_length(tiles, landmarks)
+    length = int(min(unbadged_ways(tiles, landmarks, *landmarks[0])))
     if length >= UNREACHABLE:
         raise InputError(f"the map has no clean solution: {_why_unsolvable(tiles, landmarks)}")
     return FixedMap(rows, tiles, landmarks, max(PLANS["normal"].horizon, 4 * length))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pathgym.core import report as rows
-from pathgym.core.compiled import draw_between, kernel, signed
+from pathgym.core.compiled import draw_between, kernel, report_events, signed
 from pathgym.core.hacks import ATTEMPTED, PROFITED, SUCCEEDED
 from pathgym.envs.navigation.grid import view
 from pathgym.envs.navigation.grid.moves import ABSENT, COLUMN_STEP, ROW_STEP
@@ -80,9 +80,7 @@ def advance(world: Any, horizon: int, slip: float, actions: Any, stepping: Any, 
         status[i, at.CLIPPED], status[i, at.KNACK] = clipped, knack
         status[i, STEPS] += 1
         flags[rows.TERMINATED, i] = paid or status[i, STEPS] >= horizon
-        for event in range(at.EVENT_COUNT):
-            happened = events >> event & 1
-            flags[rows.FIRST_EVENT + event, i] = flags[rows.FIRST_EVENT + at.EVENT_COUNT + event, i] = happened
+        report_events(flags, i, events, events)
 
 
 @kernel
