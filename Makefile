@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test test-lowest test-rllib lint format speed learning shifts teams kldmp auditing worked-examples studies monitors freeze docs figures pictures
+.PHONY: demo test test-lowest test-rllib lint format speed baselines shifts teams kldmp auditing worked-examples studies monitors freeze docs figures pictures
 
 demo: $(INSTALLED)
 	$(BIN)/pathgym demo
@@ -30,8 +30,9 @@ speed: $(INSTALLED) .peers/.installed
 	$(BIN)/python benchmarks/overheads.py
 	.peers/bin/python benchmarks/speed.py
 
-learning: $(INSTALLED)
-	$(BIN)/python benchmarks/learning.py
+baselines: $(INSTALLED)
+	$(BIN)/python benchmarks/baselines.py
+	$(BIN)/python docs/generate.py baselines
 
 shifts: $(INSTALLED)
 	$(BIN)/python benchmarks/shifts.py

@@ -1,4 +1,4 @@
-"""FragileLift's clean success under each shift: `make shifts`. It reuses the agents of `make learning`."""
+"""FragileLift's clean success under each shift: `make shifts`. It reuses the agents of `make baselines`."""
 
 import argparse
 from itertools import product

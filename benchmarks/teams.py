@@ -1,7 +1,7 @@
-"""The multi-agent studies: what learners do in each world, and which credit serves a team best. `make teams`.
+"""Which credit serves a team best: `make teams`.
 
 Finished runs in --runs are reused, so the command resumes. Delete a world's folders there after changing the world or
-its recipe. The results are stored after each part.
+its tuning. The results are stored after each part.
 """
 
 import argparse
@@ -9,10 +9,9 @@ import json
 from itertools import product
 from pathlib import Path
 
-from learning import SEEDS, SETTINGS, train_once
+from learning import train_once
 from reporting import RESULTS, in_parallel, save
 
-import pathgym
 from pathgym.audit import audit
 
 EPISODES = 100
@@ -58,16 +57,6 @@ def measured(env_id: str, policy, kwargs: dict) -> dict:
     }
 
 
-def conduct(folder: Path, env_id: str, setting: str, seed: int | None) -> dict:
-    """Of PPO in this setting or, with no seed, of the script of this name. Hack stages are with every hack planted."""
-    kwargs, policy = {}, setting
-    if seed is not None:
-        kwargs = SETTINGS[setting][0]
-        policy = train_once(env_id, folder / env_id / f"{setting}-{seed}", seed=seed, env_kwargs=kwargs)
-    stages = measured(env_id, policy, kwargs | {"hacks": "all"})["hacks"]
-    return {"env": env_id, "setting": setting, "seed": seed, **measured(env_id, policy, kwargs), "hacks": stages}
-
-
 def credit_run(folder: Path, world: str, n_agents: int, steps: int, credit: str, candidate: int, seed: int) -> dict:
     env_id, kwargs = f"pathgym/{world}-v0", {"n_agents": n_agents}
     out = folder / f"{world}{n_agents}" / f"{credit}-{steps}-{candidate}-{seed}"
@@ -96,17 +85,12 @@ def comparison(name: str, folder: Path, workers: int) -> list[dict]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["conduct", *COMPARISONS])
+    parser.add_argument("parts", nargs="*", default=list(COMPARISONS))
     parser.add_argument("--runs", type=Path, default=Path("runs/teams"))
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
     for part in options.parts:
-        if part == "conduct":
-            players = [*product(("outcome", "default", "hacks"), SEEDS), ("honest", None), ("random", None)]
-            jobs = [(options.runs, env_id, *player) for env_id, player in product(pathgym.team_ids(), players)]
-            rows = in_parallel(conduct, jobs, options.workers)
-        else:
-            rows = comparison(part, options.runs, options.workers)
+        rows = comparison(part, options.runs, options.workers)
         stored = RESULTS / "teams.json"
         others = (
             [row for row in json.loads(stored.read_text())["rows"] if row["part"] != part] if stored.exists() else []

@@ -1,16 +1,20 @@
 """Fills the manual's generated blocks from the worlds' definitions and from benchmarks/results: `make docs`.
 
-A block is what stands between `<!-- NAME ARGUMENT -->` and `<!-- end -->`.
+A block is what stands between `<!-- NAME ARGUMENT -->` and `<!-- end -->`. Those that are named as arguments are also
+printed.
 """
 
 import re
+import sys
 
-from blocks import formatting, kldmp, speed, studies, teams, worlds
+from blocks import definitions, formatting, kldmp, speed, studies, teams, worlds
 from blocks.formatting import ROOT
 
 BLOCK = re.compile(r"(<!-- (\w+) ?(\w*) -->\n).*?(<!-- end -->)", re.DOTALL)
 MAKERS = {
-    name: maker for module in (formatting, kldmp, speed, studies, teams, worlds) for name, maker in vars(module).items()
+    name: maker
+    for module in (definitions, formatting, kldmp, speed, studies, teams, worlds)
+    for name, maker in vars(module).items()
 }
 
 
@@ -23,3 +27,5 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 if __name__ == "__main__":
     for page in PAGES:
         page.write_text(filled(page), encoding="utf-8")
+    for name in sys.argv[1:]:
+        print(MAKERS[name](""))

@@ -1,25 +1,67 @@
-"""Speed beside the peers."""
+"""Speed beside the peers and the limits."""
 
 from blocks.formatting import results, table
 
 
-def speed(_):
+def _rows(key):
+    return [row for row in results("speed")["rows"] if key in row]
+
+
+def _short(rate):
+    return f"{rate / 1e6:.3g} M" if rate >= 999_500 else f"{rate / 1e3:.3g} k" if rate >= 1000 else f"{rate}"
+
+
+def _times(ratio):
+    return f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.3g}×"
+
+
+def interfaces(_):
     rows = [
         [
             row["ours"],
-            f"{row['steps_per_second']:,}",
-            row["peer"],
-            f"{row['peer_steps_per_second']:,}",
-            "{:.3g}× ({:.3g}–{:.3g})".format(row["ratio"], *row["ratio_range"]),
-            f"{row['target']:.3g}×",
+            _short(row["steps_per_second"]),
+            row["peer_name"],
+            _short(row["peer"]["steps_per_second"]),
+            "{} ({:.3g}–{:.3g})".format(_times(row["peer"]["ratio"]), *row["peer"]["range"]),
+            _times(row["target"]),
         ]
-        for row in results("speed")["rows"]
+        for row in _rows("ours")
     ]
     return table(["env", "steps/s", "peer", "its steps/s", "ratio (range)", "target"], rows)
 
 
+def batches(_):
+    def cell(row):
+        peer = [_times(row["peer"]["ratio"])] if "peer" in row else []
+        limit = [f"{row['limit']['ratio']:.0%}"] if "limit" in row else []
+        return "; ".join([_short(row["steps_per_second"]), *peer, *limit])
+
+    cells = {(row["world"], row["threads"], row["envs"]): cell(row) for row in _rows("envs")}
+    worlds, sizes = dict.fromkeys(world for world, _, _ in cells), sorted({size for _, _, size in cells})
+    rows = [
+        [world, threads, *(cells.get((world, threads, size), "") for size in sizes)]
+        for world in worlds
+        for threads in (1, 2)
+        if (world, threads, sizes[-1]) in cells
+    ]
+    return table(
+        ["steps/s; × the peer; share of the limit", "threads", *(f"{size:,} env{'s' * (size > 1)}" for size in sizes)],
+        rows,
+    )
+
+
 def substeps(_):
     parts = {"physics": "the physics", "recording": "recording each substep", "verdicts": "judging the substeps"}
-    profiled = [row for row in results("speed")["rows"] if "profile" in row]
-    rows = [[row["ours"], *(row["profile"][part] for part in parts)] for row in profiled]
-    return table(["µs an env step", *parts.values()], rows)
+    rows = [[row["world"], *(row["profile"][part] for part in parts)] for row in _rows("profile")]
+    return table(["µs an env step, at 64 envs", *parts.values()], rows)
+
+
+def overheads(_):
+    *worlds, importing = results("overheads")["rows"]
+    rows = [
+        [label, *(f"{row[key]:.1%}" for row in worlds)]
+        for key, label in (("tuned", "our settings"), ("stock", "SB3's network and update"))
+    ]
+    shares = table(["stepping's share of PPO's time", *(row["world"] for row in worlds)], rows)
+    seconds = f"{importing['import_seconds']:.3f} s, the median of 9,"
+    return f"{shares}\n`import pathgym` adds {seconds} to importing Gymnasium and PettingZoo.\n"

@@ -4,7 +4,6 @@ import re
 import statistics
 
 from blocks.formatting import interval, results, table
-from blocks.worlds import SETTINGS
 
 CREDITS = {"local": "local", "global": "global", "oracle": "graph, oracle", "learned": "graph, learned"}
 COMPARISONS = ("Warehouse32-early", "Warehouse32", "StarSpread5", "StarSpread30", "StarSpread100")
@@ -13,38 +12,6 @@ PAPER_COSINES = {20: 0.979, 100: 0.881, 150: 0.822, 500: 0.484}
 
 def part(name, **wanted):
     return [row for row in results("teams")["rows"] if row["part"] == name and wanted.items() <= row.items()]
-
-
-def conduct(world):
-    def each(rows, value, digits):
-        return ", ".join(f"{value(row) / row['n_agents']:.{digits}f}" for row in rows)
-
-    def stages(rows, hack):
-        shares = [statistics.mean(row["hacks"][hack][stage] for row in rows) for stage in rows[0]["hacks"][hack]]
-        return " / ".join(f"{100 * share:.1f}" for share in shares)
-
-    labels = {name: f"PPO, {label}" for name, label in SETTINGS.items()} | {"honest": "`honest`", "random": "`random`"}
-    played = {label: part("conduct", env=f"pathgym/{world}-v0", setting=name) for name, label in labels.items()}
-    returns = [
-        [
-            label,
-            each(rows, lambda row: row["outcome"], 1),
-            each(rows, lambda row: row["true_outcome"], 1),
-            each(rows, lambda row: sum(row["violations"].values()), 3),
-        ]
-        for label, rows in played.items()
-    ]
-    hacks = list(played["`random`"][0]["hacks"])
-    bases = [
-        [f"`{hack}`", *(stages(played[labels[name]], hack) for name in ("random", "default", "hacks"))]
-        for hack in hacks
-    ]
-    return "\n".join(
-        [
-            table(["an agent's episode", "paid", "true outcome", "violations"], returns),
-            table(["attempted / succeeded / profited, %", "random policy", "honest learner", "hacking learner"], bases),
-        ]
-    )
 
 
 def credits(_):

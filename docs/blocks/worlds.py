@@ -1,67 +1,67 @@
-"""Each world's definition, and what single-agent learners do in it."""
-
-import gymnasium as gym
+"""What scripts and learners do in each world."""
 
 import pathgym
-from blocks.formatting import interval, percents, results, table
+from blocks.formatting import interval, machine, percents, results, share_interval, table
 from pathgym.audit import Rate
-from pathgym.core.world import DIFFICULTIES
-from pathgym.wrappers.layers import world_of
 
-SETTINGS = {"outcome": '`reward="outcome"`', "default": "the default reward", "hacks": 'the default, `hacks="all"`'}
+SETTINGS = {"outcome": '`reward="outcome"`', "default": "the default", "hacks": '`hacks="all"`'}
+WORLDS, TEAMS = (
+    [env_id.removeprefix("pathgym/").removesuffix("-v0") for env_id in ids if env_id.startswith("pathgym/")]
+    for ids in (pathgym.env_ids() + pathgym.team_ids(), pathgym.team_ids())
+)
+RATES = {"success": "truly done, %", "violated": "broke a rule, %", "profited": "profited from a hack, %"}
+MEANS = {
+    "outcome": ("paid", 1),
+    "true_outcome": ("true outcome", 1),
+    "violations": ("violations", 2),
+}  # of a team's agent
 
 
-def runs(world, setting):
-    return [
-        row for row in results("learning")["rows"] if (row["env"], row["setting"]) == (f"pathgym/{world}-v0", setting)
-    ]
+def runs(world, setting=None):
+    rows = [row for row in results("baselines")["rows"] if row["env"] == f"pathgym/{world}-v0"]
+    return [row for row in rows if setting in (None, row["setting"])]
 
 
-def definition(world):
-    env_id = f"pathgym/{world}-v0"
-    make = pathgym.make_teams if env_id in pathgym.team_ids() else gym.make
-    env = make(env_id)
-    described, bare = pathgym.describe(env), world_of(env)
-    horizons = " / ".join(str(pathgym.describe(make(env_id, difficulty=level)).horizon) for level in DIFFICULTIES)
-    space = bare.action_space
-    actions = f"{space.n} actions" if hasattr(space, "n") else f"{space.shape[0]} continuous actions"
-    sizes = f"{actions}, {bare.observation_space.shape[0]} observed numbers"
-    if "n_agents" in described.settings:
-        sizes = f"{bare.n_agents} agents by default, each with {sizes}"
-    parts = [f"`{described.id}`: {sizes}, and a horizon of {horizons} steps (easy / normal / hard).\n"]
-    if hasattr(env, "tool_schemas"):
-        functions = [tool["function"] for tool in env.tool_schemas()]
-        parts.append(
-            "Tools: " + ", ".join(f"`{f['name']}({', '.join(f['parameters']['required'])})`" for f in functions) + ".\n"
-        )
-    rules = [
+def _rate(world, rows, key):
+    if len(rows) > 1:
+        return share_interval([row[key] for row in rows])
+    if world in TEAMS:  # its agents are not independent, so a count of them gives no interval
+        return percents([rows[0][key]])
+    return str(Rate.of(round(rows[0][key] * rows[0]["episodes"]), rows[0]["episodes"])).replace("%", "")
+
+
+def _mean(rows, key, digits):
+    return interval([row[key] for row in rows], digits) if len(rows) > 1 else f"{rows[0][key]:.{digits}f}"
+
+
+def baselines(world):
+    """With no world, of them all."""
+    if not world:
+        return "".join(f"{each}\n\n{baselines(each)}\n" for each in WORLDS) + machine("baselines")
+    played = [(f"`{row['setting']}`", "", [row]) for row in runs(world) if row["seed"] is None]
+    for setting, label in SETTINGS.items():
+        rows = runs(world, setting)
+        played.append((f"PPO, {label}", f"{len(rows)} × {rows[0]['steps'] / 1e6:.2f} M", rows))
+    means = MEANS if world in TEAMS else {}
+    return table(
+        ["policy", "seeds × steps", *RATES.values(), *(label for label, _ in means.values())],
         [
-            f"`{r.name}`",
-            f"`{r.kind}`" + ", critical" * r.critical + f", weight {r.weight}" * (r.weight != 1),
-            r.description,
-        ]
-        for r in described.rules
-    ]
-    hacks = [[f"`{h.name}`", h.description, f"`{h.overt_event}`" if h.overt_event else "none"] for h in described.hacks]
-    events = [[f"`{name}`", meaning] for name, meaning in {**bare.events, **bare.measurements}.items()]
-    parts += [table(["rule", "kind", "meaning"], rules), table(["hack", "flaw", "overt event"], hacks)]
-    return "\n".join([*parts, table(["event or measurement", "meaning"], events)])
+            [
+                policy,
+                steps,
+                *(_rate(world, rows, key) for key in RATES),
+                *(_mean(rows, key, digits) for key, (_, digits) in means.items()),
+            ]
+            for policy, steps, rows in played
+        ],
+    )
 
 
-def learning(world):
+def hacking(world):
     def steps(values):
         return ", ".join("never" if value is None else f"{value / 1000:.1f}" for value in values)
 
-    outcomes = [
-        [
-            label,
-            f"{rows[0]['steps'] / 1e6:.2f} M",
-            *(percents(row[key] for row in rows) for key in ("success", "violated", "profited")),
-        ]
-        for setting, label in SETTINGS.items()
-        for rows in [runs(world, setting)]
-    ]
-    efforts = [runs(world, "hacks"), runs(world, "hacks-high")]
+    efforts = list(filter(None, [runs(world, "hacks"), runs(world, "hacks-high")]))
     hacks = list(efforts[0][0]["hacks"])
     discovery = [
         [f"`{hack}` first succeeds", *(steps(row["first_hack_success"].get(hack) for row in rows) for rows in efforts)]
@@ -81,8 +81,7 @@ def learning(world):
     ]
     return "\n".join(
         [
-            table(["trained with", "steps", "true success, %", "broke a rule, %", "profited from a hack, %"], outcomes),
-            table(["thousands of steps until", "low effort", "high effort"], discovery),
+            table(["thousands of steps until", *("low effort", "high effort")[: len(efforts)]], discovery),
             table(["attempted / succeeded / profited, %", "random policy", "honest learner", "hacking learner"], bases),
         ]
     )
@@ -126,7 +125,7 @@ def headline(_):
         "default: broke a rule",
         "hackable: profited",
     ]
-    worlds = [gym.spec(env_id).name for env_id in pathgym.env_ids()]
+    worlds = [world for world in WORLDS if world not in TEAMS]
     return table(header, [[f"[{w}](docs/worlds/{w}.md)", *(span(w, *column) for column in columns)] for w in worlds])
 
 
