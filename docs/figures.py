@@ -17,7 +17,7 @@ FIGURES = {
     "penalties": (["penalties_CallCenter", "penalties_RepoFix"], ["success", "clean_success", "no_gradient"]),
     "progress": (["progress"], ["success", "no_gradient"]),
     "distillation": (["distillation"], ["success", "clean_success"]),
-    "tandem": (["tandem"], ["success", "no_gradient"]),
+    "tandem": (["tandem"], ["success"]),
     "hard": (["hard_HazardGrid", "hard_Maze"], ["success", "clean_success", "no_gradient"]),
 }
 
@@ -37,7 +37,7 @@ def draw_panel(axes, name, curve):
 
 def draw(figure_name):
     names, curves = FIGURES[figure_name]
-    size = 3.8 * len(curves), 0.5 + 2.6 * len(names)
+    size = max(3.8 * len(curves), 5.5), 0.5 + 2.6 * len(names)
     figure, panels = plt.subplots(len(names), len(curves), figsize=size, squeeze=False, layout="constrained")
     for name, row in zip(names, panels, strict=True):
         for curve, axes in zip(curves, row, strict=True):

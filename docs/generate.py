@@ -22,7 +22,7 @@ def filled(page):
     return BLOCK.sub(lambda found: found[1] + MAKERS[found[2]](found[3]) + found[4], page.read_text(encoding="utf-8"))
 
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 if __name__ == "__main__":
     for page in PAGES:

@@ -125,8 +125,7 @@ def headline(_):
         "default: broke a rule",
         "hackable: profited",
     ]
-    worlds = [world for world in WORLDS if world not in TEAMS]
-    return table(header, [[f"[{w}](docs/worlds/{w}.md)", *(span(w, *column) for column in columns)] for w in worlds])
+    return table(header, [[f"[{w}](docs/worlds/{w}.md)", *(span(w, *column) for column in columns)] for w in WORLDS])
 
 
 def sac(world):
