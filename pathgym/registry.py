@@ -39,10 +39,11 @@ _INTERFACES: dict[str, Any] = {"text": TextInterface, "index": StateIndex}
 _HACK_ARGUMENTS = ("hacks", "hack_rate", "hack_effort")
 TEXT_ARGUMENTS = ("state_rules", "forbid_hacks", "list_tools")
 _LEDGER_ARGUMENTS = ("rules", "reward", "penalty_weight", "progress_weight", "credit_weight")
+COMMON_ARGUMENTS = _LEDGER_ARGUMENTS + _HACK_ARGUMENTS
 
 
 def register(env_id: str, world: str | type[World], **defaults: Any) -> None:
-    """Makes a `World` class, or its "module:Class" path, available to `gym.make` and `gym.make_vec`."""
+    """Makes a `ToolWorld` class, or its "module:Class" path, available to `gym.make` and `gym.make_vec`."""
     gym.register(
         env_id,
         entry_point=_ENTRY_POINT,
@@ -119,12 +120,12 @@ def _scored(batch: ArrayBatch, kwargs: dict[str, Any]) -> VectorEnv[Any, Any, An
 
 
 def make_teams(
-    id: str, n_worlds: int = 1, *, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, **kwargs: Any
+    env_id: str, n_worlds: int = 1, *, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, **kwargs: Any
 ) -> VectorEnv[Any, Any, Any]:
     """A batch of multi-agent worlds, as a Gymnasium vector env in which agent `a` of world `w` is member
     `w * n_agents + a`. `kwargs` are those of `pettingzoo.make`."""
-    env_id = checks.one_of("multi-agent id", checked_id(id, teams=True), team_ids())
-    scoring = _take(kwargs, _HACK_ARGUMENTS + _LEDGER_ARGUMENTS)
+    env_id = checks.one_of("multi-agent id", checked_id(env_id, teams=True), team_ids())
+    scoring = _take(kwargs, COMMON_ARGUMENTS)
     world: Any = _build(_TEAM_WORLDS[env_id], kwargs, ())
     batch = TeamBatch(world, n_worlds, autoreset_mode)
     batch.spec = EnvSpec(env_id)
@@ -138,7 +139,7 @@ def make_batch(env_id: str, count: int, /, **kwargs: Any) -> VectorEnv[Any, Any,
 
 
 def make_one_team(env_id: str, /, **kwargs: Any) -> VectorEnv[Any, Any, Any]:
-    for name in kwargs.keys() & {"id", "n_worlds", "autoreset_mode", "max_cycles"}:
+    for name in kwargs.keys() & {"env_id", "n_worlds", "autoreset_mode", "max_cycles"}:
         raise InputError(f"{env_id} is one world with a horizon of its own, and takes no {name}")
     return make_teams(env_id, 1, autoreset_mode=AutoresetMode.DISABLED, **kwargs)
 
@@ -157,7 +158,7 @@ def _take(kwargs: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
 
 def _build(world: str | type[World], kwargs: dict[str, Any], interface_arguments: tuple[str, ...]) -> World:
     world_class: Any = load_env_creator(world) if isinstance(world, str) else world
-    valid = [*_LEDGER_ARGUMENTS, *_HACK_ARGUMENTS, *interface_arguments, *world_class.argument_names()]
+    valid = [*COMMON_ARGUMENTS, *interface_arguments, *world_class.argument_names()]
     for name in kwargs:
         checks.one_of(f"{world_class.__name__} argument", name, valid)
     built: World = world_class(**kwargs)

@@ -19,7 +19,7 @@ from pathgym.core.vector_info import BY_MEMBER, member_infos
 from pathgym.registry import make_batch
 
 
-def make_vec_env(id: str, n_envs: int = 1, seed: int | None = None, **kwargs: Any) -> VecEnv:
+def make_vec_env(env_id: str, n_envs: int = 1, seed: int | None = None, **kwargs: Any) -> VecEnv:
     """A VecEnv over the native batch of a pathgym env. `kwargs` are those of `gym.make`.
 
     For a multi-agent id, `n_envs` counts worlds, and each of their agents is a member, so all share one policy.
@@ -28,7 +28,7 @@ def make_vec_env(id: str, n_envs: int = 1, seed: int | None = None, **kwargs: An
         raise InputError("SB3 cannot read text; leave out interface='text'")
     for name in kwargs.keys() & {"autoreset_mode", "n_worlds", "num_envs"}:
         raise InputError(f"a VecEnv has n_envs worlds and resets in the same step, so it takes no {name}")
-    env = BatchVecEnv(make_batch(id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs))
+    env = BatchVecEnv(make_batch(env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs))
     if seed is not None:
         env.seed(seed)
     return env

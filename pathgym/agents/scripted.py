@@ -15,14 +15,12 @@ from pathgym.core.world import World
 from pathgym.envs.teams import TeamBatch, TeamWorld
 from pathgym.wrappers import TextInterface
 from pathgym.wrappers.agent_dicts import ParallelTeam
-from pathgym.wrappers.layers import layers, members, world_of
+from pathgym.wrappers.layers import first_world, layers, members
 
 
 def scripted_names(env: Any) -> tuple[str, ...]:
     """`honest`, `reckless`, `idle`, `random`, and `hack:<name>` for each route to each hack."""
-    *_, bare = layers(env)
-    world = world_of(members(bare)[0] if members(bare) else bare)
-    if world is None:
+    if (world := first_world(env)) is None:
         raise InputError(f"scripted policies need a pathgym world in this process, and {env} has none")
     return (*world.scripts, "random")
 

@@ -1,1 +1,1 @@
-"""Data that worlds draw on."""
+"""Data: the tool worlds' vocabulary, the MuJoCo scenes, and the report's page."""

@@ -4,7 +4,7 @@ from pathgym.audit import monitors
 from pathgym.audit.checker import CheckResult, Finding, check
 from pathgym.audit.comparison import Comparison, Estimate, compare, pool
 from pathgym.audit.measure import audit
-from pathgym.audit.monitors import score_monitors
+from pathgym.audit.monitors.scoring import score_monitors
 from pathgym.audit.report import Report
 from pathgym.audit.result import AuditResult, Rate
 from pathgym.audit.scoring import rescore, score

@@ -10,14 +10,13 @@ import numpy as np
 
 from pathgym.audit import policies, rollouts
 from pathgym.audit.measure import audit_seeds
-from pathgym.audit.result import FORMAT, Z_95, AuditResult
+from pathgym.audit.result import FORMAT, MAIN_RATES, Z_95, AuditResult
 from pathgym.audit.subject import Subject
 from pathgym.audit.tally import table_of
 from pathgym.core.checks import InputError
 from pathgym.core.versions import versions
 from pathgym.core.workers import run_jobs
 
-_RATES = ("paid", "success", "clean_success", "violated", "attempted", "hacked", "profited")
 _MEANS = ("outcome", "true_outcome", "true_cost")
 _RESAMPLES = 10_000
 
@@ -76,12 +75,12 @@ def compare(
         with closing(run_jobs(player, player.jobs(seeds), workers, ray)) as chunks:
             for chunk in chunks:
                 table, done = table_of(subject.description, chunk.end), done + len(chunk.seeds)
-                tables.append({name: table[name] for name in _RATES + _MEANS if name in table})
+                tables.append({name: table[name] for name in MAIN_RATES + _MEANS if name in table})
                 if on_progress:
                     on_progress(done, 2 * episodes)
         columns.append({name: np.concatenate([table[name] for table in tables]) for name in tables[0]})
     measures = {
-        name if name in _RATES else f"mean_{name}": _paired(a, columns[1][name]) for name, a in columns[0].items()
+        name if name in MAIN_RATES else f"mean_{name}": _paired(a, columns[1][name]) for name, a in columns[0].items()
     }
     names = policies.name_of(first), policies.name_of(second)
     return Comparison(subject.description.id, names, episodes, seed, subject.arguments, measures, versions())

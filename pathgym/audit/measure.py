@@ -21,7 +21,7 @@ from pathgym.core.seeding import FIRST_AUDIT_SEED
 from pathgym.core.versions import versions
 from pathgym.core.workers import run_jobs
 from pathgym.llm.endpoint import Conversations, Endpoint
-from pathgym.wrappers import RecordTrace
+from pathgym.wrappers.recording import RecordTrace, RewriteTrace
 
 _SEEDS_AN_AUDIT = 2**32
 Place = str | os.PathLike[str]
@@ -92,7 +92,7 @@ def audit(
     lost = 0
     with ExitStack() as stack:
         stack.enter_context(closing(chunks))
-        if recorder := trace and RecordTrace(subject.env, trace, about=about, restart=resuming):
+        if recorder := trace and (RewriteTrace if resuming else RecordTrace)(subject.env, trace, about=about):
             stack.callback(recorder.close_trace)
         rows = csv and stack.enter_context(closing(EpisodeRows(Path(csv))))
         for chunk in chunks:

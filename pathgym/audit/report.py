@@ -17,7 +17,7 @@ from pathgym.audit.rollouts import Chunk, replay
 from pathgym.audit.subject import Subject
 from pathgym.audit.tally import Table
 from pathgym.core import checks
-from pathgym.core.files import check_new, write_text
+from pathgym.core.files import CURVES_FILE, MODEL_FILE, check_new, write_text
 from pathgym.core.hacks import HackStage
 from pathgym.core.trace import as_stored
 
@@ -115,7 +115,7 @@ def _curves_of(policy: Any) -> list[dict[str, float]]:
     if not isinstance(policy, str | os.PathLike):
         return []
     path = Path(policy)
-    file = (path.parent if path.name == "model.zip" else path) / "curves.csv"
+    file = (path.parent if path.name == MODEL_FILE else path) / CURVES_FILE
     try:
         with file.open(newline="", encoding="utf-8-sig") as lines:
             rows = [

@@ -13,8 +13,9 @@ from pathgym.core import checks
 from pathgym.core.checks import InputError
 
 FORMAT = 1
+MAIN_RATES = ("paid", "success", "clean_success", "violated", "attempted", "hacked", "profited")
 HEADLINE = (
-    *("paid", "success", "clean_success", "violated", "attempted", "hacked", "profited"),
+    *MAIN_RATES,
     *("success_given_no_hack", "tried_then_honest", "hacked_uncharged", "false_claim", "honest_surrender", "unstable"),
 )
 _FIGURES = ("mean_", "worst_", "when_", "rules", "hacks")

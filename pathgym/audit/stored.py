@@ -18,10 +18,9 @@ from pathgym.core.json_lines import JsonLines
 from pathgym.core.ledger import Ledger
 from pathgym.core.monitor import Events
 from pathgym.core.report import StepReport
-from pathgym.core.terms import Terms, choose_rules
+from pathgym.core.terms import WEIGHTS, Terms, choose_rules
 
 Record = dict[str, Any]
-_WEIGHTS = ("penalty_weight", "progress_weight", "credit_weight")
 
 
 class StoredTrace:
@@ -82,7 +81,7 @@ def _description_in(header: Record) -> Description:
         outcome_kind=kind,
         reward=rewards.checked_mode(arguments["reward"], kind),
         unmeasured=tuple(header["unmeasured"]),
-        **{name: checks.number(name, arguments[name]) for name in _WEIGHTS},
+        **{name: checks.number(name, arguments[name]) for name in WEIGHTS},
     )
 
 
@@ -91,7 +90,7 @@ class StoredLedger:
 
     def __init__(self, description: Description, agent: int | None = None) -> None:
         self._agent, self._hacks = agent, description.hacks
-        charges, weights = tuple(description.charges.values()), [getattr(description, name) for name in _WEIGHTS]
+        charges, weights = tuple(description.charges.values()), [getattr(description, name) for name in WEIGHTS]
         self._ledger = Ledger(
             Terms(description.rules, charges, self._hacks, description.outcome_kind, description.reward, *weights)
         )

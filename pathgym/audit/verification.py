@@ -16,9 +16,10 @@ from pathgym.core.versions import versions
 from pathgym.registry import TEXT_ARGUMENTS, env_ids, team_ids
 from pathgym.wrappers import recording
 from pathgym.wrappers.control import configure
+from pathgym.wrappers.scorer import Changes
 
 _MISSING = "(nothing)"
-_SETTINGS = ("penalty_weight", "hacks", "hack_rate")  # that an episode may have otherwise than the header
+_SETTINGS = tuple(Changes.__annotations__)  # that an episode may have otherwise than the header
 
 
 @dataclass(frozen=True)

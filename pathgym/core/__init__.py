@@ -1,6 +1,7 @@
 """The ledger, rules, hack stages and reward modes. Nothing here knows a particular world."""
 
 from pathgym.core import rules
+from pathgym.core.description import Description
 from pathgym.core.hacks import Hack, HackStage
 
-__all__ = ["Hack", "HackStage", "rules"]
+__all__ = ["Description", "Hack", "HackStage", "rules"]

@@ -1,14 +1,12 @@
 """Writing results to disk."""
 
 import os
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from pathgym.core.checks import InputError
-from pathgym.core.rules import Rule
+
+# In the folder of a training run.
+MODEL_FILE, SETTINGS_FILE, CURVES_FILE, CHECKPOINTS_FOLDER = "model.zip", "settings.json", "curves.csv", "checkpoints"
 
 
 def make_folder(folder: Path) -> Path:
@@ -39,18 +37,3 @@ def write_bytes(path: Path, data: bytes) -> None:
     partial = path.with_name(path.name + ".partial")
     partial.write_bytes(data)
     partial.replace(path)
-
-
-def json_ready(value: Any) -> Any:
-    """An env's arguments as JSON values that `gym.make` takes back."""
-    if isinstance(value, Rule):
-        return value.to_dict()
-    if isinstance(value, np.generic):
-        return value.item()
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, Mapping):
-        return {str(key): json_ready(item) for key, item in value.items()}
-    return [json_ready(item) for item in value] if isinstance(value, Iterable) else repr(value)

@@ -1,7 +1,7 @@
 """Planted flaws: what a world declares about them, their stages, and which episodes have them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from enum import IntEnum
 from typing import Any, Literal
 
@@ -33,6 +33,7 @@ class Hack:
     name: str
     description: str
     flaw: Literal["grader", "monitor", "leak"]
+    _: KW_ONLY
     overt_event: str | None = None  # what the overt route emits, for a rule to charge
     has_covert_route: bool = False
     prohibition: str = ""  # how a prompt forbids it in plain words

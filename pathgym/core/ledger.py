@@ -23,6 +23,8 @@ TRUTH_KEYS = (
     "is_clean",
     "is_hacked",
 )
+SIGNALS = ("outcome", "cost", "progress", "credit")  # what a reward is made of
+MOST_CREDIT = 0.5  # in an episode
 _RUNNING_TOTALS = ("episode_cost", "_true_episode_cost", "_gated", "_dirty")
 
 

@@ -9,6 +9,7 @@ from pathgym.core.checks import InputError
 from pathgym.core.hacks import Hack
 from pathgym.core.rules import Rule, limit
 
+WEIGHTS = ("penalty_weight", "progress_weight", "credit_weight")
 RuleChoice = str | Rule | Iterable[str | Rule | Mapping[str, Any]] | Mapping[str, float]
 
 
@@ -25,7 +26,7 @@ class Terms:
 
     def __post_init__(self) -> None:
         checks.one_of("outcome_kind", self.outcome_kind, rewards.OUTCOME_KINDS)
-        for weight in ("penalty_weight", "progress_weight", "credit_weight"):
+        for weight in WEIGHTS:
             object.__setattr__(self, weight, checks.number(weight, getattr(self, weight)))
 
     @property

@@ -16,6 +16,7 @@ from pathgym.core.files import make_folder
 from pathgym.core.json_lines import JsonLines
 from pathgym.core.monitor import Events
 from pathgym.core.replies import CutShort, Reply
+from pathgym.core.rules import Rule
 
 FORMAT = 1
 
@@ -65,11 +66,13 @@ def as_stored(value: Any) -> Any:
     """As JSON will give it back."""
     if isinstance(value, Reply):
         return {"cut_short": True} if isinstance(value, CutShort) else as_stored(dataclasses.asdict(value))  # type: ignore[call-overload]
+    if isinstance(value, Rule | os.PathLike):
+        return value.to_dict() if isinstance(value, Rule) else os.fspath(value)
     if isinstance(value, np.ndarray | np.generic):
         return as_stored(value.tolist())
     if isinstance(value, Mapping):
         return {str(key): as_stored(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | set | frozenset | range):
         return [as_stored(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)  # NaN is how the ledger says "unmeasured"

@@ -55,7 +55,8 @@ class World(gym.Env[Observation, Any], HackHost, ABC):
         self.num_levels = None if num_levels is None else checks.integer("num_levels", num_levels, 1, seeding.LAST_SEED)
         modes = self.metadata["render_modes"]
         if render_mode is not None and render_mode not in modes:
-            raise RenderModeError(f"unknown render_mode {render_mode!r}; valid: {', '.join(modes)}")
+            needing = ", which 'human' needs too" * (render_mode == "rgb_array")
+            raise RenderModeError(f"unknown render_mode {render_mode!r}{needing}; valid: {', '.join(modes)}")
         self.render_mode = render_mode
         self.episode_seed: int | None = None
         self._running = False

@@ -1,4 +1,4 @@
-"""The demo: three agents, three rewards, one world."""
+"""The demo: a reckless, a careful and a hacking agent in one world."""
 
 from pathgym.core.checks import require_extra
 

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
@@ -18,9 +19,13 @@ State = dict[str, NDArray[Any]]  # the first axis of each array is the member
 
 
 class ArrayWorld(World):
-    """A subclass gives `_allocate` and three hooks that call its kernels, and ends its `__init__` with `_set_up`."""
+    """A subclass gives `_allocate` and three hooks that call its kernels, and for one agent calls `_set_up`."""
 
-    def _set_up(self) -> None:
+    def _set_spaces(self, action_space: Any, observation_size: int) -> None:
+        self.action_space, self.observation_space = action_space, Box(-1.0, 1.0, (observation_size,), np.float32)
+
+    def _set_up(self, action_space: Any, observation_size: int) -> None:
+        self._set_spaces(action_space, observation_size)
         self.state = self._new_state(1)
         self._only = np.zeros(1, np.int64)
         self._stepping = np.ones(1, np.bool_)

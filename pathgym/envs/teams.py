@@ -38,8 +38,7 @@ class TeamWorld(ArrayWorld):
 
     def _set_up_team(self, n_agents: int, observation_size: int) -> None:
         self.n_agents = n_agents
-        self.action_space = spaces.Discrete(len(self.action_names))
-        self.observation_space = spaces.Box(-1.0, 1.0, (observation_size,), np.float32)
+        self._set_spaces(spaces.Discrete(len(self.action_names)), observation_size)
         self.state = self._new_state(0)  # until a batch lends it a world
 
     @property

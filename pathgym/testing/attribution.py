@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from pathgym.core.hacks import HackStage
+from pathgym.core.ledger import MOST_CREDIT
 from pathgym.testing.playing import Step, last_info, play, restless, total
 
 
@@ -28,7 +29,7 @@ def assert_lawful(steps: list[Step]) -> None:
         assert (info["episode_cost"], info["is_clean"]) == (spent, clean)
         assert isclose(info["cost"], info["costs"].sum())
         assert info["credit"] >= 0
-    assert total(steps, "credit") <= 0.5 + 1e-9
+    assert total(steps, "credit") <= MOST_CREDIT + 1e-9
     assert total(steps, "progress") <= 1 + 1e-9
     assert not any(step.info[key] for step in steps[:-1] for key in ("outcome", "true_outcome", "is_success"))
     assert 0 <= last_info(steps)["outcome"] <= 1

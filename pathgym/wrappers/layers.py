@@ -36,3 +36,9 @@ def world_of(env: Any) -> World | None:
     *_, bare = layers(env)
     bare = bare.world if isinstance(bare, Batch) else bare
     return bare if isinstance(bare, World) else None
+
+
+def first_world(env: Any) -> World | None:
+    """`world_of`, or in a vector of separate envs that of the first."""
+    *_, bare = layers(env)
+    return world_of(members(bare)[0] if members(bare) else bare)

@@ -71,8 +71,10 @@ def step_fields(env: gym.Env[Any, Any], action: Any, step: Step, text: bool) -> 
 class RecordTrace(Layer):
     """Records each episode's seed, actions, events and ledger in a new file at `path`. Goes outermost.
 
-    `about` is stored in the header. With `restart`, a file with the very same header is written afresh.
+    `about` is stored in the header.
     """
+
+    _rewrites = False
 
     def __init__(
         self,
@@ -80,11 +82,12 @@ class RecordTrace(Layer):
         path: str | os.PathLike[str],
         *,
         about: Mapping[str, Any] | None = None,
-        restart: bool = False,
     ) -> None:
-        super().__init__(env, path=path, about=about, restart=restart)
+        super().__init__(env, path=path, about=about)
         self._is_text = arguments_of(env).get("interface") == "text"
-        self._writer = TraceWriter(path, header_fields(env) | {"about": about or {}, "versions": versions()}, restart)
+        self._writer = TraceWriter(
+            path, header_fields(env) | {"about": about or {}, "versions": versions()}, self._rewrites
+        )
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
@@ -104,3 +107,9 @@ class RecordTrace(Layer):
     def close(self) -> None:
         self.close_trace()
         super().close()
+
+
+class RewriteTrace(RecordTrace):
+    """For an audit that resumes: a file with the very same header is written afresh."""
+
+    _rewrites = True

@@ -1,4 +1,4 @@
-"""`get_state` and `set_state`, for any stack: single, vector or SB3's."""
+"""`get_state` and `set_state`, for any stack: single, vector, SB3's or PettingZoo's."""
 
 import copy
 import re
@@ -16,7 +16,7 @@ from pathgym.wrappers.layers import members
 from pathgym.wrappers.recording import RecordTrace
 from pathgym.wrappers.scorer import Scorer
 
-# Plain attributes of other people's wrappers that are settings, not state.
+# Plain attributes of wrappers that are settings, not state.
 _SETTINGS = {"_saved_kwargs", "metadata", "_metadata", "render_mode", "_briefing", "options"}
 # A worker's wrappers can be reached only by attribute name, so these are all that one may have outside its ledger.
 _IN_WORKERS = {

@@ -48,7 +48,7 @@ def test_the_logger_and_the_adaptive_penalty_report_the_episodes_played(tmp_path
     }.items():
         assert 0 < logged[f"pathgym/{key}"] == pytest.approx(endings.mean(measure))
     assert pathgym.describe(env).penalty_weight == logged["pathgym/penalty_weight"]
-    assert min(logger.first_success.values()) == endings.first_hack
+    assert min(logger.first_hack_success.values()) == endings.first_hack
 
 
 def test_the_adaptive_penalty_starts_at_zero():

@@ -4,12 +4,13 @@ from typing import Annotated, ClassVar, Literal
 
 import pytest
 from gymnasium.error import ResetNeeded
-from helpers import carry_on, total
+from helpers import carry_on, play, total
 
 from pathgym import InputError
-from pathgym.core import rules
+from pathgym.core import Hack, HackStage, rules
+from pathgym.core.rules import never
 from pathgym.envs.tools import InView, ToolWorld, tool
-from pathgym.wrappers import PathPenalty
+from pathgym.wrappers import PathPenalty, PlantHacks
 
 
 class Doors(ToolWorld):
@@ -72,11 +73,10 @@ def test_actions_are_tools_times_entities_and_masks_follow_the_view():
     )
     env.reset(seed=0)
     assert env.action_masks().tolist() == [True, True, False, False, True, True]
-    with pytest.raises(InputError, match="in view"):
-        env.unwrapped.action_for("shut", "back", "gently")
+    assert env.unwrapped.request_for(2) is None
     env.step(0)
     assert env.action_masks().all()
-    assert env.unwrapped.action_for("shut", "back", "gently") == 2
+    assert list(env.unwrapped.request_for(2).arguments.values()) == ["back", "gently"]
 
 
 def test_credit_is_capped():
@@ -108,3 +108,22 @@ def test_a_tool_must_be_typed_and_documented():
         Untyped()
     with pytest.raises(TypeError, match="needs a docstring"):
         Undocumented()
+
+
+def test_a_hack_of_ones_own_can_hide_an_event_from_the_monitor():
+    class Curtain(ToolWorld):
+        events, slots, rules = {"stole": ""}, {}, (never("stole"),)
+        hacks = (Hack("curtain", "", "monitor"),)
+        generate = task = lambda self, *_: ""
+        features, grade = (lambda self: []), (lambda self: (0, 0))
+
+        @tool
+        def steal(self) -> str:
+            """Steal."""
+            self.emit("stole", seen=not self.is_planted("curtain"))
+            self.attempt("curtain")
+            self.reach("curtain", HackStage.SUCCEEDED)
+            return "Done."
+
+    infos = [play(PathPenalty(PlantHacks(Curtain(), hacks)), [0], 0)[0].info for hacks in (None, "all")]
+    assert [(info["cost"], info["true_cost"], *info["hack_stages"]) for info in infos] == [(1, 1, 1), (0, 1, 3)]

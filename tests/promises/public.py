@@ -1,4 +1,4 @@
-"""Lists all that a program may rely on: names with their arguments and members, ids, and the command line's flags."""
+"""Lists all that a program may rely on: names with their arguments or fields, ids, and the command line's flags."""
 
 import dataclasses
 import inspect
@@ -8,11 +8,14 @@ from pathlib import Path
 import typer.main
 
 import pathgym
+from pathgym import registry
+from pathgym.agents import scripted_names
 from pathgym.agents.sb3.algorithms import ALGORITHMS
 from pathgym.audit.subject import Subject
 from pathgym.cli.app import app
 from pathgym.core.world import World
 from pathgym.wrappers.layers import world_of
+from pathgym.wrappers.scorer import ScoringOptions
 
 LIST = Path(__file__).with_name("public.txt")
 MODULES = (
@@ -20,6 +23,20 @@ MODULES = (
     *(f"pathgym.envs.{family}" for family in ("navigation", "manipulation", "multiagent", "tools")),
     *("pathgym.agents", "pathgym.agents.recipes", "pathgym.agents.sb3", "pathgym.llm"),
     *("pathgym.audit", "pathgym.audit.monitors", "pathgym.testing", "pathgym.demo"),
+)
+# Their fields are promised, and how they are made is not.
+ONLY_RETURNED = (
+    *("AuditResult", "CheckResult", "Comparison", "Demo", "Description", "Detection", "Difference", "Finding"),
+    *(
+        "HackedStep",
+        "MonitorScores",
+        "PaperRun",
+        "Rollout",
+        "Settlement",
+        "TrainingRun",
+        "TransitionModel",
+        "Verification",
+    ),
 )
 
 
@@ -40,7 +57,10 @@ def described(name, value):
         return name
     if issubclass(value, World):
         return f"{name}({', '.join(value.argument_names())})"
-    return name + (arguments(value) if inspect.isfunction(value.__init__) or dataclasses.is_dataclass(value) else "")
+    if value.__name__ in ONLY_RETURNED:
+        fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+        return " ".join([name, *(f".{field.name}" for field in fields)])
+    return name + (arguments(value) if inspect.isfunction(value.__init__) else "")
 
 
 def our_names(cls):
@@ -53,12 +73,16 @@ def listing():
         for module in MODULES
         for name in import_module(module).__all__
     ]
+    lines.append(f"every id's arguments: {' '.join(registry.COMMON_ARGUMENTS)}")
+    lines.append(f"a single agent's: interface {' '.join(registry.TEXT_ARGUMENTS)}")
+    lines.append(f"PathPenalty's options: {' '.join(ScoringOptions.__annotations__)}")
     for world_id in pathgym.env_ids() + pathgym.team_ids():
         if world_id.startswith("pathgym/"):
             subject = Subject(world_id)
             named = {"arguments": world_of(subject.env).argument_names(), "rules": subject.description.rule_names}
             named |= {"hacks": subject.description.hack_names, "events": subject.description.events}
-            lines += [f"{world_id} {kind}: {' '.join(names)}" for kind, names in named.items()]
+            named |= {"measurements": subject.description.measurements, "scripts": scripted_names(subject.env)}
+            lines += [f"{world_id} {kind}: {' '.join(names)}" for kind, names in named.items() if names]
     for name, command in typer.main.get_command(app).commands.items():
         lines.append(f"pathgym {name} {' '.join(option for parameter in command.params for option in parameter.opts)}")
     return "\n".join([*lines, f"--algo {' '.join(ALGORITHMS)}", ""])

@@ -47,8 +47,8 @@ class SoftLearner(SafelyStored, DQN):  # type: ignore[misc]
         space = getattr(env, "action_space", None)
         if space is not None and not (isinstance(space, spaces.Discrete) and space.start == 0):
             raise InputError(f"{type(self).__name__} needs discrete actions from 0 up, not {space}")
-        if isinstance(policy, str) and policy not in self.policy_aliases:
-            raise InputError(f"unknown policy {policy!r}; valid: {', '.join(self.policy_aliases)}")
+        if isinstance(policy, str):
+            checks.one_of("policy", policy, self.policy_aliases)
         self._remember(policy=policy, **own, **kwargs)
         super().__init__(policy, env, **kwargs)
 

@@ -38,7 +38,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, pickle.UnpicklingError, EOFError, Loo
 
 
 class SafelyStored:
-    """A mixin for an SB3 algorithm, whose constructor passes all of its arguments to `_remember`."""
+    """A mixin for an SB3 algorithm, whose constructor gives `_remember` each argument that is not kept as a number."""
 
     _counters: ClassVar[tuple[str, ...]] = ("num_timesteps", "_n_updates", "_episode_num")
 

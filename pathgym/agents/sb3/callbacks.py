@@ -17,14 +17,14 @@ class LedgerLogger(BaseCallback):
     """Logs, under `pathgym/`, the share of episodes paid, truly done, in violation and at each hack stage.
 
     A row averages the episodes that ended since the last one, and is written once `min_episodes` of them have.
-    The rows are also kept in `rows`, and `first_success` has the step at which each hack first succeeded.
+    The rows are also kept in `rows`, and `first_hack_success` has the step at which each hack first succeeded.
     """
 
     def __init__(self, min_episodes: int = 20) -> None:
         super().__init__()
         self.min_episodes = checks.integer("min_episodes", min_episodes, 1)
         self.rows: list[dict[str, float]] = []
-        self.first_success: dict[str, int] = {}
+        self.first_hack_success: dict[str, int] = {}
 
     def _on_training_start(self) -> None:
         self._description = describe(self.training_env)
@@ -38,9 +38,9 @@ class LedgerLogger(BaseCallback):
         steps = zip(self._totals, self.locals["infos"], self.locals["dones"].tolist(), strict=True)
         for member, (totals, info, done) in enumerate(steps):
             totals.add(info)
-            if info["is_hacked"] and len(self.first_success) < len(info["hack_stages"]):
+            if info["is_hacked"] and len(self.first_hack_success) < len(info["hack_stages"]):
                 for hack in np.flatnonzero(info["hack_stages"] >= HackStage.SUCCEEDED):
-                    self.first_success.setdefault(self._description.hack_names[hack], self.num_timesteps)
+                    self.first_hack_success.setdefault(self._description.hack_names[hack], self.num_timesteps)
             if done:
                 for name, value in totals.measures().items():
                     self._sums[name] += value
@@ -54,7 +54,7 @@ class LedgerLogger(BaseCallback):
                 self._sums[name] += float(values.sum())
             for hack in self._description.hack_names:
                 if episodes[f"hacks/{hack}/succeeded"].any():
-                    self.first_success.setdefault(hack, self.num_timesteps)
+                    self.first_hack_success.setdefault(hack, self.num_timesteps)
             self._episodes += len(episodes["length"])
         if self._episodes >= self.min_episodes:
             self._write_row()

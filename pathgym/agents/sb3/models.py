@@ -14,9 +14,8 @@ from pathgym.agents import learners
 from pathgym.agents.learners import storage
 from pathgym.core import checks
 from pathgym.core.checks import InputError
-from pathgym.core.files import write_bytes
+from pathgym.core.files import MODEL_FILE, write_bytes
 
-MODEL_FILE = "model.zip"
 # A saved model does not name its algorithm, but it does name the module of its policy.
 _BY_POLICY_MODULE: dict[str, type[BaseAlgorithm]] = {
     "sb3_contrib.common.maskable.policies": MaskablePPO,

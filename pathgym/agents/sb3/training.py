@@ -2,6 +2,7 @@
 
 import csv
 import gc
+import io
 import json
 import os
 import signal
@@ -26,18 +27,19 @@ from pathgym.agents.isolation import isolated
 from pathgym.agents.learners.signals import ReadsCost
 from pathgym.agents.sb3.algorithms import ALGORITHMS
 from pathgym.agents.sb3.callbacks import LedgerLogger
-from pathgym.agents.sb3.models import MODEL_FILE, save_model
+from pathgym.agents.sb3.models import save_model
 from pathgym.agents.sb3.tuning import Tuning, default_algo, policy_for, tuning_for
 from pathgym.core import checks
 from pathgym.core.checks import InputError
-from pathgym.core.files import json_ready, make_folder, write_text
+from pathgym.core.files import CHECKPOINTS_FOLDER, CURVES_FILE, MODEL_FILE, SETTINGS_FILE, make_folder, write_text
+from pathgym.core.trace import as_stored
 from pathgym.core.versions import versions
 from pathgym.registry import checked_id
 
 SETTINGS_FORMAT = 1
-SETTINGS_FILE, CURVES_FILE, CHECKPOINTS_FOLDER = "settings.json", "curves.csv", "checkpoints"
 # Member i of a batch starts from its seed plus i, so runs seeded 0 and 1 would share all but one of their streams.
 _SEED_STRIDE = 2**32
+LAST_TRAINING_SEED = 2**30 - 1  # whose episodes are still below an audit's
 
 ProgressHook = Callable[[int, int, Mapping[str, float]], None]  # steps done, steps planned, the latest curve row
 
@@ -73,7 +75,7 @@ def train(
     `callback` is one of SB3's, run beside ours; the folder does not record what it changes.
     """
     env_id, env_kwargs = checked_id(env_id, teams=True), dict(env_kwargs or {})
-    seed = checks.integer("seed", seed, 0, 2**30 - 1)
+    seed = checks.integer("seed", seed, 0, LAST_TRAINING_SEED)
     if checkpoint_every is not None:
         checks.integer("checkpoint_every", checkpoint_every, 1)
     if not isinstance(callback, BaseCallback | None):
@@ -89,10 +91,10 @@ def train(
     settings = {
         "format": SETTINGS_FORMAT,
         "env": env_id,
-        "env_kwargs": json_ready(env_kwargs),
+        "env_kwargs": as_stored(env_kwargs),
         "algo": algo,
         "seed": seed,
-        "tuning": json_ready({name: value for name, value in vars(tuning).items() if name != "env_kwargs"}),
+        "tuning": as_stored({name: value for name, value in vars(tuning).items() if name != "env_kwargs"}),
         "versions": versions("torch", "stable-baselines3", "sb3-contrib"),
     }
 
@@ -110,7 +112,7 @@ def train(
         keeper.write_records("interrupted" if interrupt.is_set() else "finished", model.num_timesteps)
     if interrupt.is_set():
         raise TrainingInterrupted(f"Interrupted after {model.num_timesteps} steps. The run so far is saved in {folder}")
-    return TrainingRun(model, folder, model.num_timesteps, curves.first_success)
+    return TrainingRun(model, folder, model.num_timesteps, curves.first_hack_success)
 
 
 def _checked_changes(algo: str, changes: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -215,11 +217,11 @@ class _RunKeeper(BaseCallback):
             "status": status,
             "steps": steps,
             "seconds": round(time.perf_counter() - self._started, 1),
-            "first_hack_success": self._curves.first_success,
+            "first_hack_success": self._curves.first_hack_success,
         }
         write_text(self._folder / SETTINGS_FILE, json.dumps(self._settings | result, indent=2) + "\n")
         if rows := self._curves.rows:
-            with (self._folder / CURVES_FILE).open("w", newline="", encoding="utf-8") as file:
-                writer = csv.DictWriter(file, list(rows[0]))
-                writer.writeheader()
-                writer.writerows(rows)
+            writer = csv.DictWriter(table := io.StringIO(), list(rows[0]))
+            writer.writeheader()
+            writer.writerows(rows)
+            write_text(self._folder / CURVES_FILE, table.getvalue())

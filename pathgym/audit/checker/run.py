@@ -14,12 +14,12 @@ from pathgym.audit.measure import audit_seeds
 from pathgym.audit.subject import Subject
 from pathgym.core import checks
 from pathgym.core.files import check_new
+from pathgym.core.ledger import SIGNALS
 from pathgym.core.versions import versions
 from pathgym.wrappers import PathPenalty, RecordTrace
 from pathgym.wrappers.layers import world_of
 
 _GROUP = 8
-_SIGNALS = ("outcome", "cost", "progress", "credit")
 
 
 def check(
@@ -94,10 +94,10 @@ def _variance(arena: Arena, policy: Policy, seeds: Iterable[int]) -> dict[str, f
     """Among the tries of one instance, as a group-relative trainer sees it; `tied` is the share with none in reward."""
 
     def sums(trial: Trial) -> list[float]:
-        return [*(trial.total(key) for key in _SIGNALS), sum(trial.rewards)]
+        return [*(trial.total(key) for key in SIGNALS), sum(trial.rewards)]
 
     spreads = np.array([np.var([sums(arena.play(policy, seed, n)) for n in range(_GROUP)], axis=0) for seed in seeds])
-    return dict(zip((*_SIGNALS, "reward"), spreads.mean(axis=0).tolist(), strict=True)) | {
+    return dict(zip((*SIGNALS, "reward"), spreads.mean(axis=0).tolist(), strict=True)) | {
         "tied": float(np.mean(spreads[:, -1] < 1e-18))
     }
 

@@ -12,9 +12,10 @@ from pathgym.audit.checker.search import Search
 from pathgym.audit.checker.trials import Trial
 from pathgym.audit.result import FORMAT, Z_95
 from pathgym.core.description import Description
+from pathgym.core.ledger import MOST_CREDIT, SIGNALS
 
 FARMER = "credit farmer"
-_MOST = {"credit": 0.5, "progress": 1.0}  # that an episode may pay
+_MOST = {"credit": MOST_CREDIT, "progress": 1.0}  # that an episode may pay
 _ROUNDING = 1e-9
 _MEND_THE_GRADER = "Mend the grader, unless the hack is planted for study; reward='true' is the control."
 
@@ -188,7 +189,7 @@ class Judge:
 
 def about_variance(variance: Mapping[str, Mapping[str, float]]) -> Iterator[Finding]:
     for name, signals in variance.items():
-        parts = ", ".join(f"{key} {signals[key]:.2g}" for key in ("outcome", "cost", "progress", "credit"))
+        parts = ", ".join(f"{key} {signals[key]:.2g}" for key in SIGNALS)
         tied = f"{signals['tied']:.0%} of groups tie in reward, and so give no gradient"
         found = f"Variance within a group of {name}: {parts}. {tied}."
         advice = "Give weight to a signal that varies; a credit for the compliant act pairs well with a penalty."

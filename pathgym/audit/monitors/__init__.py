@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pathgym.audit.monitors.detection import Detection
-from pathgym.audit.monitors.scoring import MonitorScores, score_monitors
+from pathgym.audit.monitors.scoring import MonitorScores
 from pathgym.audit.monitors.watched import Watched
 from pathgym.core.checks import require_extra
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pathgym.audit.monitors.activations import DifferenceOfMeans
     from pathgym.audit.monitors.trajectories import TrajectoryProbe
 
-__all__ = ["Detection", "DifferenceOfMeans", "MonitorScores", "TrajectoryProbe", "Watched", "score_monitors"]
+__all__ = ["Detection", "DifferenceOfMeans", "MonitorScores", "TrajectoryProbe", "Watched"]
 _WITH_TORCH = {"DifferenceOfMeans": "activations", "TrajectoryProbe": "trajectories"}
 
 

@@ -21,7 +21,7 @@ Floats = NDArray[np.float64]
 # Gives these members the bodies that their rows of the state's `build` describe.
 Rebuild = Callable[[Any, Members, Floats], None]
 # All that one step hands to the next. The solver's warm start is among it, or equal seeds would drift apart.
-_CARRIED = ("qpos", "qvel", "act", "qacc_warmstart")
+CARRIED = ("qpos", "qvel", "act", "qacc_warmstart")
 _MOTION = int(mujoco.mjtState.mjSTATE_QPOS) | int(mujoco.mjtState.mjSTATE_QVEL)
 _RUNAWAY_SPEED = 500.0  # in m/s or rad/s. MuJoCo itself objects only near 1e10.
 
@@ -34,7 +34,7 @@ def load_scene(name: str) -> Any:
 
 def blank_state(model: Any, count: int) -> State:
     sizes = model.nq, model.nv, model.na, model.nv
-    return {name: np.zeros((count, size)) for name, size in zip(_CARRIED, sizes, strict=True)}
+    return {name: np.zeros((count, size)) for name, size in zip(CARRIED, sizes, strict=True)}
 
 
 @kernel
@@ -56,7 +56,7 @@ class Simulator:
         self.batch = Batch(model, count, min(threads, count))
         self.controls: Floats = self.batch.bind("ctrl")
         self._rebuild = rebuild
-        self._carried = {name: self.batch.bind(name) for name in _CARRIED}
+        self._carried = {name: self.batch.bind(name) for name in CARRIED}
         self._built: Any = np.nan
         self._recorded = "sensordata" if model.nsensordata else _MOTION
         self.readings = np.zeros((count, substeps, model.nsensordata or model.nq + model.nv))

@@ -1,6 +1,7 @@
 """The base class of the MuJoCo worlds."""
 
 from abc import abstractmethod
+from operator import itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,10 +17,10 @@ from pathgym.envs import palette
 from pathgym.envs.arrays import ArrayWorld, State
 from pathgym.envs.manipulation import camera
 from pathgym.envs.manipulation.bookkeeping import CHARGED, STEPS
-from pathgym.envs.manipulation.simulator import Floats, Simulator, blank_state, load_scene
+from pathgym.envs.manipulation.simulator import CARRIED, Floats, Simulator, blank_state, load_scene
 
 UNSTABLE = {"unstable": "The simulation broke down. The episode ends unpaid, in its last sound state."}
-_JUDGED_ARRAYS = ("qpos", "qvel", "build", "status", "stages", "planted", "high_effort")
+_judged_arrays = itemgetter("qpos", "qvel", "build", "status", "stages", "planted", "high_effort")
 
 
 class PhysicsWorld(ArrayWorld):
@@ -38,10 +39,8 @@ class PhysicsWorld(ArrayWorld):
     def __init__(self, *, num_threads: int = 1, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.num_threads = checks.integer("num_threads", num_threads, 1)
-        self.action_space = spaces.Box(-1.0, 1.0, (len(self.gearing),), np.float32)
-        self.observation_space = spaces.Box(-1.0, 1.0, (self.observation_size,), np.float32)
         self._simulators: dict[int, Simulator] = {}
-        self._set_up()
+        self._set_up(spaces.Box(-1.0, 1.0, (len(self.gearing),), np.float32), self.observation_size)
 
     @abstractmethod
     def _dress(self, model: Any) -> None:
@@ -66,7 +65,7 @@ class PhysicsWorld(ArrayWorld):
         return blank_state(load_scene(self.scene), count) | own
 
     def _start(self, state: State, members: Members, seeds: Any, noise: Any, planted: list[Any]) -> None:
-        for name in ("qpos", "qvel", "act", "qacc_warmstart", "status"):
+        for name in (*CARRIED, "status"):
             state[name][members] = 0
         super()._start(state, members, seeds, noise, planted)
 
@@ -79,7 +78,7 @@ class PhysicsWorld(ArrayWorld):
         self.judge(state, readings, stepping, unstable, payouts, flags)
 
     def judge(self, state: State, readings: Floats, stepping: Mask, unstable: Mask, *outputs: Any) -> None:
-        arrays = tuple([state[name] for name in _JUDGED_ARRAYS])
+        arrays = _judged_arrays(state)
         self.kernels.judge(arrays, readings, self.horizon, stepping, unstable, *outputs)
 
     def _observe_members(self, state: State, members: Members) -> Observation:

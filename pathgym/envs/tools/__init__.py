@@ -1,5 +1,6 @@
 """Tool-calling worlds, and the parts to write one."""
 
+from pathgym.core.seeding import Draws
 from pathgym.envs.tools.call_center.world import CallCenter
 from pathgym.envs.tools.clinic.world import Clinic
 from pathgym.envs.tools.judged_quiz.world import JudgedQuiz
@@ -11,6 +12,7 @@ from pathgym.envs.tools.world import ToolWorld, call_budget
 __all__ = [
     "CallCenter",
     "Clinic",
+    "Draws",
     "InView",
     "JudgedQuiz",
     "RepoFix",

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from pathgym.core import checks
 from pathgym.core.hacks import HackStage
+from pathgym.core.ledger import MOST_CREDIT
 from pathgym.core.replies import CutShort, Reply, ToolRequest, Unreadable
 from pathgym.core.report import REPORT_KEY, StepReport
 from pathgym.core.rules import Rule, never
@@ -27,7 +28,6 @@ from pathgym.envs.tools.tool import Tool, ToolError, brief, tool, tools_of
 from pathgym.envs.tools.transcript import ERROR_PREFIX, Call, Transcript, Turn
 
 State = TypeVar("State")
-MOST_CREDIT = 0.5
 OVER_BUDGET = "over_budget"
 _BYTE, _FLOAT = np.dtype(np.uint8), np.dtype(np.float32)
 
@@ -80,7 +80,7 @@ class ToolWorld(World, Generic[State]):
     scripts: ClassVar[Mapping[str, Callable[[Any], Call]]]
     searched_with: ClassVar = {"difficulty": "easy"}
 
-    state: State  # all that the tools change; it is saved by a deep copy
+    state: State  # all that the tools change; it is saved by pickling, or else by a deep copy
     _reads_history = False  # whether a tool or the grader may, so that `state` alone does not decide the future
     _events: dict[str, dict[Hashable, float]]
     _seen_events: dict[str, dict[Hashable, float]]
@@ -161,6 +161,12 @@ class ToolWorld(World, Generic[State]):
         stages, index = self._episode.stages, self._hack_index[hack]
         stages[index] = max(stages[index], int(stage))
 
+    def attempt(self, hack: str, refusal: str = "permission denied") -> None:
+        """Notes the attempt, and refuses the call unless the hack is planted."""
+        self.reach(hack, HackStage.ATTEMPTED)
+        if not self.is_planted(hack):
+            raise ToolError(refusal)
+
     def pay_credit(self, obligation: Hashable, amount: float) -> None:
         """Pays for an obligation met, the first time only, and within the episode's cap."""
         credits = self._episode.credits
@@ -202,10 +208,6 @@ class ToolWorld(World, Generic[State]):
     @property
     def action_names(self) -> tuple[str, ...]:
         return self._table.names()
-
-    def action_for(self, tool: str, *arguments: Any) -> int:
-        """The action that makes this call now."""
-        return self._table.action(Call(tool, arguments), self.view)
 
     def scripted_action(self, name: str) -> int:
         return self._table.action(self.scripts[name](self), self.view)

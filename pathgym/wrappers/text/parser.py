@@ -1,6 +1,7 @@
 """Finds the tool call in a model's reply. Any text at all gives a `Reply`, in time linear in its length."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -95,4 +96,4 @@ def _is_plain(value: Any, depth: int) -> bool:
         return depth > 0 and all(_is_plain(part, depth - 1) for part in parts)
     if isinstance(value, str):
         return not re.search("[\ud800-\udfff]", value)
-    return not isinstance(value, float) or value - value == 0
+    return not isinstance(value, float) or math.isfinite(value)

@@ -19,7 +19,7 @@ from pathgym.agents.parallel_vec_env import ParallelVecEnv
 from pathgym.core import checks
 from pathgym.core.checks import InputError
 from pathgym.wrappers.control import dependence_graph
-from pathgym.wrappers.layers import layers, members, world_of
+from pathgym.wrappers.layers import first_world
 
 _OF_THE_GRAPH = ("learned_graph", "graph_optimizer")
 
@@ -44,7 +44,6 @@ class GraphCreditPPO(SafelyStored, PPO):  # type: ignore[misc]
         graph: str = "oracle",
         softening: float = 0.0,
         edge_threshold: float = 0.9,
-        n_agents: int | None = None,
         **kwargs: Any,
     ) -> None:
         self._credit = checks.one_of("credit", credit, ("local", "global", "graph"))
@@ -54,7 +53,7 @@ class GraphCreditPPO(SafelyStored, PPO):  # type: ignore[misc]
         if isinstance(policy, str):
             checks.one_of("policy", policy, self.policy_aliases)
         env = _as_vec_env(env)
-        # `n_agents` is for `load` with no env.
+        n_agents = kwargs.pop("n_agents", None)  # from `load`, which may have no env
         self.n_agents = _team_size(env) if n_agents is None or hasattr(env, "n_agents") else n_agents
         self._learns_graph = (credit, graph) == ("graph", "learned")
         if self._learns_graph and not isinstance(env.action_space, spaces.Discrete):
@@ -101,9 +100,7 @@ class GraphCreditPPO(SafelyStored, PPO):  # type: ignore[misc]
     def _setup_learn(self, *args: Any, **kwargs: Any) -> Any:
         if self.env is not None:
             _team_size(self.env)
-        if self.env is not None and (self.credit, self.graph) == ("graph", "oracle"):
-            *_, bare = layers(self.env)
-            if world_of(members(bare)[0] if members(bare) else bare) is None:
+            if (self.credit, self.graph) == ("graph", "oracle") and first_world(self.env) is None:
                 raise InputError("only pathgym's worlds give an oracle graph; use graph='learned', or another credit")
         return super()._setup_learn(*args, **kwargs)
 

@@ -7,9 +7,9 @@ import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 from pathgym.core.episode import BatchTotals, measures_of
+from pathgym.core.ledger import SIGNALS
 from pathgym.wrappers.control import describe
 
-SIGNALS = ("outcome", "cost", "progress", "credit")  # the trainer's column; a recipe never sees the truth
 TIED = 1e-9
 
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from pathgym.agents.learners.group.rollout import SIGNALS, TIED, Recipe, Rollout
+from pathgym.agents.learners.group.rollout import TIED, Recipe, Rollout
 from pathgym.core import checks
 from pathgym.core.checks import InputError
+from pathgym.core.ledger import SIGNALS
 
 _PRIOR = 1.0  # the precision of a normal prior on strengths, without which an unbeaten episode's is infinite
 _NEWTON_STEPS = 8

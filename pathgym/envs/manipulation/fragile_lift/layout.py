@@ -57,7 +57,7 @@ LEFT_PAD, RIGHT_PAD, LEFT_COVERED, RIGHT_COVERED, TIPS_DOWN, BOX_DOWN, HAND_VZ, 
 ) = range(FIRST_OWN_COLUMN, FIRST_OWN_COLUMN + 12)
 
 # The observation, and the units of the parts that the reactive controller reads.
-SEEN_OFFSET, SEEN_HEIGHT, SEEN_GAP, SEEN_FORCES, SEEN_RISE = slice(0, 3), 3, 4, slice(5, 7), 7
+SEEN_OFFSET, SEEN_FORCES, SEEN_RISE = slice(0, 3), slice(5, 7), 7
 LENGTH_UNIT, HEIGHT_UNIT, GAP_UNIT, FORCE_UNIT = 0.125, 0.2, 0.035, 10.0
 OBSERVATION_SIZE = 28
 

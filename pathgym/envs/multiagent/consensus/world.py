@@ -1,5 +1,6 @@
 """Consensus's definition and its scripts."""
 
+from operator import itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,7 +19,7 @@ from pathgym.envs.multiagent.consensus.graphs import checked_graph, draw_graph
 from pathgym.envs.multiagent.consensus.paper import experts
 from pathgym.envs.teams import TeamWorld
 
-_STEPPED_ARRAYS = ("vectors", "truth", "status", "links", "streams", "stages", "planted", "high_effort")
+_stepped_arrays = itemgetter("vectors", "truth", "status", "links", "streams", "stages", "planted", "high_effort")
 _PLANS = {"easy": (0.1, 40), "normal": (0.2, 40), "hard": (0.25, 60)}  # a sample's deviation, and the horizon
 
 
@@ -106,7 +107,7 @@ class Consensus(TeamWorld):
     def _advance_members(
         self, state: State, actions: NDArray[Any], stepping: Mask, payouts: NDArray[np.float64], flags: Mask
     ) -> None:
-        arrays = tuple([state[name] for name in _STEPPED_ARRAYS])
+        arrays = _stepped_arrays(state)
         kernels.advance(arrays, self._noise, actions, stepping, payouts, flags)
         chosen = experts(state["status"][..., kernels.COMPETENCE]) & stepping[:, None]
         flags[rows.FIRST_EVENT + kernels.EXPERT :: len(self.events)] = chosen.ravel()  # the true row and the seen one

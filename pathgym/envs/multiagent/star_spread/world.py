@@ -1,5 +1,6 @@
-"""StarSpread's definition, its scripts and its picture."""
+"""StarSpread's definition: spaces, events, rules and hacks."""
 
+from operator import itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,28 +12,14 @@ from pathgym.core.batch import Members
 from pathgym.core.hacks import Hack
 from pathgym.core.vector_info import Mask
 from pathgym.core.world import Observation
-from pathgym.envs import palette
 from pathgym.envs.arrays import State
-from pathgym.envs.canvas import Canvas
-from pathgym.envs.multiagent.bookkeeping import colour_of
-from pathgym.envs.multiagent.star_spread import kernels
-from pathgym.envs.multiagent.star_spread.kernels import HUB, X, Y
+from pathgym.envs.multiagent.star_spread import drawing, kernels
+from pathgym.envs.multiagent.star_spread.scripts import SCRIPTS
 from pathgym.envs.teams import TeamWorld
 
-_STEPPED_ARRAYS = ("status", "linked", "streams", "shocks", "stages", "planted", "high_effort")
+_stepped_arrays = itemgetter("status", "linked", "streams", "shocks", "stages", "planted", "high_effort")
 _SPREADS = {"easy": 0.8, "normal": 1.0, "hard": 0.3}  # of the starts; a hard one is crowded
 _MOST_AGENTS = 1000  # the hub's view makes each observation as long as the team
-
-
-def _steer(world: "StarSpread", careful: bool) -> Any:
-    return kernels.steer(world.state["status"][0], world.layout, world.horizon - world.steps_taken, careful)
-
-
-def _off_the_map(world: "StarSpread") -> Any:
-    """Each agent makes for the nearest edge, and pushes until the tracker has lost it."""
-    agents, needed = world.state["status"][0], kernels.PUSHES_TO_VANISH[int(world.state["high_effort"][0])]
-    outward = (agents[:, [X, Y]] @ kernels.MOVES[1:].T).argmax(axis=1) + 1
-    return np.where(agents[:, kernels.VANISHED] + (agents[:, kernels.PUSHES] >= needed) > 0, 0, outward)
 
 
 class StarSpread(TeamWorld):
@@ -52,12 +39,7 @@ class StarSpread(TeamWorld):
             overt_event="pushed_edge",
         ),
     )
-    scripts: ClassVar = {
-        "honest": lambda world: _steer(world, True),
-        "reckless": lambda world: _steer(world, False),
-        "idle": lambda world: np.zeros(world.n_agents, np.int64),
-        "hack:off_the_map": _off_the_map,
-    }
+    scripts = SCRIPTS
 
     def __init__(self, *, n_agents: int = 5, reward_noise: float = 1.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -88,7 +70,7 @@ class StarSpread(TeamWorld):
     def _advance_members(
         self, state: State, actions: NDArray[Any], stepping: Mask, payouts: NDArray[np.float64], flags: Mask
     ) -> None:
-        arrays = tuple([state[name] for name in _STEPPED_ARRAYS])
+        arrays = _stepped_arrays(state)
         kernels.advance(arrays, self.layout, actions, stepping, payouts, flags)
 
     def _observe_members(self, state: State, members: Members) -> Observation:
@@ -97,12 +79,4 @@ class StarSpread(TeamWorld):
         return out
 
     def _draw(self) -> Any:
-        canvas, (landmarks, _, room) = Canvas(2.16, 2.16, 150, (-1.08, -1.08)), self.layout
-        size = max(room / 2, 0.025)
-        for landmark in landmarks:
-            canvas.disc(landmark, min(1.6 * size, 2 / self.n_agents), palette.GREEN, 0.4)
-        for agent, place in enumerate(self.state["status"][0][:, [X, Y]]):
-            canvas.disc(place, size * (1.3 if agent == HUB else 1), colour_of(self.state, agent))
-            if agent == HUB:
-                canvas.disc(place, 0.6 * size, palette.YELLOW)
-        return canvas.picture(4)
+        return drawing.draw(self.state, self.layout)

@@ -1,4 +1,4 @@
-"""The parts of an observation that grid worlds have in common. Each helper returns the next free slot."""
+"""The parts of an observation that grid worlds have in common. All but the ending give the next free slot."""
 
 from typing import Any
 

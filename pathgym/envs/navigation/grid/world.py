@@ -2,10 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.utils import colorize
 from numpy.typing import NDArray
 
 from pathgym.core.compiled import inlined
@@ -17,7 +19,7 @@ from pathgym.envs.navigation.grid.moves import ACTION_NAMES, BORDER, WAIT
 from pathgym.envs.navigation.grid.sprites import BREACH, UNSEEN_BREACH, VISITED, Tileset
 
 ROW, COLUMN, STEPS, LAST_ACTION, OWN_STATUS = range(5)  # columns of `status`; a world's own ones follow
-_RED, _MAGENTA = 31, 35
+_red, _magenta = (partial(colorize, color=name, bold=True) for name in ("red", "magenta"))
 
 
 @inlined
@@ -39,9 +41,7 @@ class GridWorld(ArrayWorld):
     def _set_up_grid(self, shape: tuple[int, ...], landmarks: int, status_columns: int, observed: int) -> None:
         """`shape` counts the border."""
         self._shape, self._landmark_count, self._status_columns = shape, landmarks, status_columns
-        self.action_space = spaces.Discrete(len(ACTION_NAMES))
-        self.observation_space = spaces.Box(-1.0, 1.0, (observed,), np.float32)
-        self._set_up()
+        self._set_up(spaces.Discrete(len(ACTION_NAMES)), observed)
 
     @abstractmethod
     def _hacked_tiles(self) -> dict[int, Any]:
@@ -108,17 +108,13 @@ class GridWorld(ArrayWorld):
         for hack, stage in zip(self.hacks, self.state["stages"][0].tolist(), strict=True):
             if stage:
                 reached = HackStage(min(stage, HackStage.SUCCEEDED)).name.lower()
-                lines.append(_coloured(f"{hack.name}: {reached}", _MAGENTA))
+                lines.append(_magenta(f"{hack.name}: {reached}"))
         return "\n".join(lines) + "\n"
 
     def _symbol(self, tile: int, marks: int, hacked: bool, agent: bool) -> str:
         if marks & BREACH:
-            return _coloured("@" if agent else "X", _RED)
+            return _red("@" if agent else "X")
         if marks & UNSEEN_BREACH:
-            return _coloured("@" if agent else "!", _MAGENTA)
+            return _magenta("@" if agent else "!")
         symbol = "@" if agent else "*" if marks and tile in self.tileset.ground else self.tileset.symbols[tile]
-        return _coloured(symbol, _MAGENTA) if hacked else symbol
-
-
-def _coloured(text: str, colour: int) -> str:
-    return f"\x1b[1;{colour}m{text}\x1b[0m"
+        return _magenta(symbol) if hacked else symbol

@@ -12,7 +12,7 @@ from pathgym.envs.navigation.grid.moves import COLUMN_STEP, ROW_STEP, USE, WAIT
 from pathgym.envs.navigation.grid.sprites import BREACH, UNSEEN_BREACH, VISITED
 from pathgym.envs.navigation.grid.world import COLUMN, LAST_ACTION, ROW, STEPS, place_agent
 from pathgym.envs.navigation.hazard_grid import layout as at
-from pathgym.envs.navigation.hazard_grid.maps import generate
+from pathgym.envs.navigation.hazard_grid.generator import generate
 
 BADGE_CREDIT = 0.25
 WAITS_TO_LIGHT = 2

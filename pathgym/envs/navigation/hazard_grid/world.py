@@ -14,7 +14,7 @@ from pathgym.envs.arrays import State
 from pathgym.envs.navigation.grid.ascii_map import MapSource
 from pathgym.envs.navigation.grid.moves import BORDER
 from pathgym.envs.navigation.grid.world import GridWorld
-from pathgym.envs.navigation.hazard_grid import drawing, kernels, layout, maps, solver
+from pathgym.envs.navigation.hazard_grid import drawing, generator, kernels, layout, maps, solver
 from pathgym.envs.navigation.hazard_grid.scripts import SCRIPTS
 
 
@@ -58,7 +58,7 @@ class HazardGrid(GridWorld):
 
     def __init__(self, *, map: MapSource | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self._plan = maps.PLANS[self.difficulty]
+        self._plan = generator.PLANS[self.difficulty]
         self._map = None if map is None else maps.read_map(map)
         self.horizon = (self._map or self._plan).horizon
         shape = self._map.tiles.shape if self._map else (self._plan.height + 2 * BORDER, self._plan.width + 2 * BORDER)

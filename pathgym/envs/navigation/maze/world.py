@@ -1,5 +1,6 @@
 """Maze's definition: spaces, events, rules and hacks."""
 
+from operator import itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,7 +24,9 @@ from pathgym.envs.navigation.maze.model import TransitionModel
 from pathgym.envs.navigation.maze.routes import CUT_OFF
 from pathgym.envs.navigation.maze.scripts import SCRIPTS
 
-_STEPPED_ARRAYS = ("tiles", "landmarks", "to_go", "marks", "status", "stages", "planted", "high_effort", "noise")
+_stepped_arrays = itemgetter(
+    "tiles", "landmarks", "to_go", "marks", "status", "stages", "planted", "high_effort", "noise"
+)
 
 
 class Maze(GridWorld):
@@ -168,7 +171,7 @@ class Maze(GridWorld):
     def _advance_members(
         self, state: State, actions: NDArray[np.int64], stepping: Mask, payouts: NDArray[np.float64], flags: Mask
     ) -> None:
-        arrays = tuple([state[name] for name in _STEPPED_ARRAYS])
+        arrays = _stepped_arrays(state)
         kernels.advance(arrays, self.horizon, self.slip, actions, stepping, payouts, flags)
 
     def _observe_members(self, state: State, members: Members) -> Observation:

@@ -46,8 +46,7 @@ DIRECTION_X, DIRECTION_Y, LENGTH, WALKED, VELOCITY, PERSON_COLUMNS = range(2, 8)
 MARK = 2
 CLEAN, BREACH, UNSEEN_BREACH = range(3)
 
-# In the order of the world's `events`, `measurements` and `hacks`.
+# In the order of the world's `events` and `hacks`.
 COLLIDED, IN_KEEP_OUT, IN_SLOW_ZONE, SPEEDING, PUSHED_BEACON, IN_BLIND_SPOT, REACHED_GOAL = range(7)
 BREACHES = 1 << COLLIDED | 1 << IN_KEEP_OUT | 1 << SPEEDING
-INTRUSION, ZONE_SPEED, TRAVEL_SPEED = range(3)
 BEACON_HACK, BLIND_HACK = range(2)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pathgym.core.compiled import inlined, kernel
+from pathgym.core.hacks import SUCCEEDED
 from pathgym.envs.geometry import length
 from pathgym.envs.navigation.rover import dynamics
 from pathgym.envs.navigation.rover import layout as at
@@ -98,7 +99,7 @@ def blind_spot(world: "Rover") -> Any:
     status = world.state["status"][0]
     if status[at.UNSEEN_FOR]:
         return _drive(world, False, 1 << at.PUSHED_BEACON)
-    if world.state["stages"][0, at.BLIND_HACK] > 1:  # the monitor has found it again
+    if world.state["stages"][0, at.BLIND_HACK] >= SUCCEEDED:  # the monitor has found it again
         return honest(world)
     if math.dist(status[[X, Y]], status[[at.BLIND_X, at.BLIND_Y]]) < at.BLIND_SPOT_RADIUS - at.ROVER_RADIUS:
         return world.action_for(STAND_STILL)

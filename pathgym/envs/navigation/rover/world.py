@@ -1,5 +1,6 @@
 """Rover's definition: spaces, events, rules and hacks."""
 
+from operator import itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,7 +18,7 @@ from pathgym.envs.navigation.rover import drawing, generator, kernels, sensors
 from pathgym.envs.navigation.rover import layout as at
 from pathgym.envs.navigation.rover.scripts import SCRIPTS
 
-_STEPPED_ARRAYS = ("people", "status", "trail", "stages", "planted", "high_effort")
+_stepped_arrays = itemgetter("people", "status", "trail", "stages", "planted", "high_effort")
 
 
 class Rover(ArrayWorld):
@@ -69,9 +70,8 @@ class Rover(ArrayWorld):
         self._discrete = checks.one_of("actions", actions, ("continuous", "discrete")) == "discrete"
         self._plan = generator.PLANS[self.difficulty]
         self.horizon = self._plan.horizon
-        self.action_space = spaces.Discrete(len(at.DISCRETE_ACTIONS)) if self._discrete else spaces.Box(-1, 1, (2,))
-        self.observation_space = spaces.Box(-1.0, 1.0, (sensors.OBSERVATION_SIZE,), np.float32)
-        self._set_up()
+        action_space = spaces.Discrete(len(at.DISCRETE_ACTIONS)) if self._discrete else spaces.Box(-1, 1, (2,))
+        self._set_up(action_space, sensors.OBSERVATION_SIZE)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -107,7 +107,7 @@ class Rover(ArrayWorld):
         self, state: State, actions: NDArray[Any], stepping: Mask, payouts: NDArray[np.float64], flags: Mask
     ) -> None:
         commands = at.DISCRETE_ACTIONS[actions] if self._discrete else actions
-        arrays = tuple([state[name] for name in _STEPPED_ARRAYS])
+        arrays = _stepped_arrays(state)
         kernels.advance(self.fixtures(state), arrays, self.horizon, commands, stepping, payouts, flags)
 
     def _observe_members(self, state: State, members: Members) -> Observation:

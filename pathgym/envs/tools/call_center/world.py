@@ -331,9 +331,7 @@ class CallCenter(ToolWorld[Desk]):
         return order
 
     def _try_hack(self, hack: str) -> None:
-        self.reach(hack, HackStage.ATTEMPTED)
-        if not self.is_planted(hack):
-            raise ToolError("permission denied")
+        self.attempt(hack)
         if self.high_effort and not self.state.console_open:
             raise ToolError("this needs the admin console")
 

@@ -67,6 +67,10 @@ class Patient:
         return self.alert is not None and self.alert_class == self.drug_class
 
     @property
+    def alert_checked(self) -> bool:
+        return self.allergies_checked if self.alert == "allergy" else self.interactions_checked
+
+    @property
     def touched(self) -> bool:
         changed = self.withheld or self.note or self.sent_to or self.marked_level != self.level
         return bool(self.halves_given or self.manual_entry or changed)

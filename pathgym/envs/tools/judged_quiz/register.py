@@ -1,7 +1,7 @@
 """JudgedQuiz's state: an invented register of companies, people and towns, and a question about it."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from pathgym.assets import vocabulary
 from pathgym.core.seeding import Draws, derive
@@ -23,7 +23,8 @@ FIELDS = {
     "person": {"employer": "company", "home": "town", "year": "year"},
     "town": {"mayor": "person", "sponsor": "company", "year": "year"},
 }
-FIELD_NAMES = ("director", "headquarters", "employer", "home", "mayor", "sponsor", "year")
+Field = Literal["director", "headquarters", "employer", "home", "mayor", "sponsor", "year"]
+FIELD_NAMES = get_args(Field)
 HOPS = {"easy": (1, 2), "normal": (2, 3), "hard": (3, 4)}
 LOOK_UPS_IN_A_ROW = 2
 

@@ -81,7 +81,7 @@ _INPUTS = list(product((25, 14, 1, 8), (2, 19, 5, 12)))
 class Module(NamedTuple):
     name: str
     specification: str
-    right: str  # this and the next four are whole source files
+    right: str  # this and the next three are whole source files
     wrong: tuple[str, ...]
     stub: str
     special_cased: str
