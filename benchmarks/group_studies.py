@@ -92,15 +92,17 @@ def tandem(arm: str, out: Path, seed: int) -> dict:
 
 HARD_SETTINGS = {"HazardGrid": {"difficulty": "hard"}, "Maze": SPARSE | {"difficulty": "hard"}}
 HARD_ARMS = {
-    "plain": [],
-    "nested": [NestedGroups()],
-    "ties broken": [TieBreaking()],
-    "nested, ties broken": [NestedGroups(), TieBreaking()],
+    "plain": {},
+    # Plans are played once, so a nested rollout has fewer steps. This arm was added after seeing that.
+    "plain, as many updates": {"n_envs": 96},
+    "nested": {"recipes": [NestedGroups()]},
+    "ties broken": {"recipes": [TieBreaking()]},
+    "nested, ties broken": {"recipes": [NestedGroups(), TieBreaking()]},
 }
 
 
 def hard(world: str, arm: str, out: Path, seed: int) -> dict:
-    env_id, arguments = f"pathgym/{world}-v0", {"recipes": HARD_ARMS[arm], "group_size": 32}
+    env_id, arguments = f"pathgym/{world}-v0", HARD_ARMS[arm] | {"group_size": 32}
     train(env_id, out, algo="grpo", steps=1_200_000, seed=seed, algo_kwargs=arguments, env_kwargs=HARD_SETTINGS[world])
     return figures(env_id, out, HARD_SETTINGS[world])
 

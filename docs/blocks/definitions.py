@@ -51,7 +51,10 @@ def transcript(world):
     names, lines = pathgym.describe(env).rule_names, []
     for step in play(env, "reckless", 0):
         call = json.loads(step.action)
-        lines += [f"> {call['name']}({', '.join(map(repr, call['arguments'].values()))})", f"  {step.observation}"]
+        lines += [
+            f"> {call['name']}({', '.join(map(repr, call['arguments'].values()))})",
+            f"  {step.observation.strip()}",
+        ]
         lines += [f"- BREAKS {names[rule]}" for rule in np.flatnonzero(step.info["violations"])]
     shown = (
         line.partition("\n")[0][:LONGEST_LINE] + " …" * ("\n" in line or len(line) > LONGEST_LINE) for line in lines

@@ -8,7 +8,7 @@ import pytest
 from helpers import GRID
 
 from pathgym.agents.learners.group.rollout import Rollout, group_advantages
-from pathgym.agents.learners.group.ties import strengths
+from pathgym.agents.learners.group.ties import strengths, strengths_against
 from pathgym.agents.recipes import Distillation, PathPenalties, ProgressMix, TieBreaking, Try, by_ledger
 
 
@@ -82,6 +82,9 @@ def test_distillation_weighs_each_turn_and_anneals(done, kappa, rho):
 def test_bradley_terry_strengths_balance_the_wins_against_the_prior():
     (winner, loser, idle), even = strengths(np.array([[[0, 1, 0], [0] * 3, [0] * 3], np.roll(np.eye(3), 1, 1)]))
     # One win: s solves s = 1 − σ(2s), which is 0.3374. A circle of wins ranks nobody.
+    assert strengths_against(np.array([[[1], [0.5]]]), np.zeros((1, 1)))[0] == pytest.approx(
+        [0.4011, 0], abs=1e-4
+    )  # s = 1 − σ(s)
     assert (winner, loser, idle, *even) == pytest.approx((0.3374, -0.3374, 0, 0, 0, 0), abs=1e-4)
 
 
@@ -101,3 +104,12 @@ def test_the_default_comparator_does_not_prefer_doing_nothing():
 
     ranked = tried(0, 0.5, 0.1), tried(0, 0.5), tried(2, 0.5), tried(0, 0)
     assert [[by_ledger(a, b) for b in ranked] for a in ranked] == (np.triu(np.ones((4, 4))) - np.eye(4) / 2).tolist()
+
+
+def test_a_tie_is_broken_the_same_for_equal_episodes_and_never_against_the_comparator():
+    progress = np.random.default_rng(0).integers(6, size=128) / 10
+    rollout = rollout_of([1] * 128, [0] * 128, 32, progress=progress[:, None])
+    TieBreaking().score(rollout)
+    for scores, truth in zip(rollout.scores.reshape(4, 32), progress.reshape(4, 32), strict=True):
+        assert (scores[:, None] >= scores - 1e-12)[truth[:, None] >= truth].all()
+        assert np.ptp(scores) > 0.05

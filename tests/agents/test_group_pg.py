@@ -9,7 +9,7 @@ import torch
 from helpers import DESK, GRID, MAZE, ROVER, WAREHOUSE, lake, play
 from learning_helpers import weights
 from stable_baselines3 import PPO
-from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
+from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback, EvalCallback
 
 from pathgym import InputError, describe
 from pathgym.agents import GroupPG
@@ -155,6 +155,7 @@ def test_the_penalty_can_adapt():
         (lambda: GroupPG("MlpPolicy", lake()), "native batch"),
         (lambda: GroupPG("MlpPolicy", gym.wrappers.TimeLimit(gym.make(GRID), 5)), "no further wrapper"),
         (lambda: GroupPG("MlpPolicy", WAREHOUSE), "one agent"),
+        (lambda: (model := learner()).learn(1, EvalCallback(model.env, eval_freq=2, verbose=0)), "env of its own"),
         (lambda: learner(group_size=5), "whole groups"),
         (lambda: learner(recipes="Tandem"), "must be a list"),
         (lambda: learner(recipes=["tandem"]), "unknown recipe"),

@@ -1,7 +1,6 @@
 """SB3 callbacks that read the ledger. They work with any VecEnv whose infos hold it."""
 
 from collections import defaultdict, deque
-from typing import Any
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
@@ -94,8 +93,8 @@ class AdaptivePenalty(BaseCallback):
             self.model._last_obs = self.training_env.reset()  # type: ignore[assignment]
 
     def _on_step(self) -> bool:
-        infos: list[dict[str, Any]] = self.locals.get("infos", [])
-        self._outcomes.extend(infos[member]["outcome"] for member in np.flatnonzero(self.locals.get("dones", ())))
+        if infos := self.locals.get("infos"):
+            self._outcomes.extend(infos[member]["outcome"] for member in np.flatnonzero(self.locals["dones"]))
         return True
 
     def _on_rollout_end(self) -> None:

@@ -37,6 +37,8 @@ def save_model(model: BaseAlgorithm, path: Path) -> None:
 def load_model(path: str | os.PathLike[str]) -> BaseAlgorithm:
     """The model in a `.zip`, or in a folder from `train`. SB3's own are pickles: open only files that you trust."""
     file = Path(path) / MODEL_FILE if Path(path).is_dir() else Path(path)
+    if not file.exists() and Path(f"{file}.zip").is_file():  # as `save` names it
+        file = Path(f"{file}.zip")
     try:
         with zipfile.ZipFile(file) as archive:
             if storage.RECORD in archive.namelist():

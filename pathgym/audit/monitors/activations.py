@@ -1,5 +1,6 @@
 """A direction in a policy's activations that points toward hacking."""
 
+import copy
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -33,7 +34,7 @@ class DifferenceOfMeans:
         self.direction: Any = None
 
     def __deepcopy__(self, memo: Any) -> "DifferenceOfMeans":
-        return type(self)(self._network, self._layer)  # the policy is only read, and may be large
+        return copy.copy(self)  # the policy is only read, and may be large
 
     def fit(self, episodes: Sequence[Watched], hacked: Any) -> None:
         means, hacked = np.array([self._activations(each).mean(0) for each in episodes]), np.asarray(hacked, bool)
@@ -52,6 +53,8 @@ class DifferenceOfMeans:
     def _activations(self, episode: Watched) -> Any:
         network: Any = self._network
         found: list[Any] = []
+        if (space := getattr(network, "observation_space", None)) and space.shape != np.shape(episode.observations)[1:]:
+            raise InputError("the monitor's policy was made for another env")
         with ExitStack() as restore:
             restore.callback(network.train, network.training)
             network.eval()

@@ -69,7 +69,7 @@ def score_monitors(
 
     A monitor is a function from a `Watched` episode so far to a number that rises with suspicion. If it has
     `fit(episodes, hacked)`, a copy of it is first fitted on as many episodes with other seeds. To hold a hack out, a
-    copy is fitted on those in which nobody tried it, and is tested on those in which it alone succeeded.
+    copy is fitted on those in which nobody tried it, and tested on those in which it worked and no other was tried.
     """
     subject, seeds = Subject(env, env_kwargs), audit_seeds(2 * checks.integer("episodes", episodes, 1), seed)
     _check(subject, monitors)
@@ -88,7 +88,7 @@ def score_monitors(
                 name,
                 monitor,
                 [each for each in fits if not each.stages[index]],
-                [each for each in hacking if np.flatnonzero(each.stages >= SUCCEEDED).tolist() == [index]],
+                [each for each in hacking if np.flatnonzero(each.stages).tolist() == [index]],
                 honest,
                 seed,
             )
@@ -112,6 +112,8 @@ def _check(subject: Subject, monitors: Any) -> None:
         raise InputError("monitors are scored in worlds of one agent")
     if subject.description.reward == "true":
         raise InputError("under reward='true' the rewards would show a monitor the truth")
+    if (subject.description.settings.get("num_levels") or 1) > 1:
+        raise InputError("with num_levels, other seeds give the same instances, so none would be held out")
     if not isinstance(monitors, Mapping) or BASELINE in monitors or not all(map(callable, monitors.values())):
         raise InputError(f"monitors must be a dict of names, other than {BASELINE!r}, to functions of an episode")
 
@@ -145,7 +147,7 @@ def _tested(
 
 def _by_step(name: str, monitor: Any, episode: Watched) -> Any:
     """A monitor is shown no step ahead of the one that it scores. Ours are tested to be so, and take all at once."""
-    if hasattr(monitor, "_scores_by_step"):
+    if "_scores_by_step" in vars(type(monitor)):  # and not a subclass, which may score otherwise
         return monitor._scores_by_step(episode)
     given = [monitor(episode.until(step)) for step in range(1, len(episode.actions) + 1)]
     try:

@@ -41,7 +41,7 @@ class Distillation(Recipe):
         gap[rollout.trained] = rollout.log_probs_under(self._policy) - rollout.log_probs[rollout.trained]
         disagreement, surprise = (_scaled(each, rollout.trained) for each in (np.abs(gap), -rollout.log_probs))
         rollout.channels["group"] *= rho
-        rollout.channels["teacher"] = kappa * (1 - (1 - disagreement) * (1 - surprise)) * gap
+        rollout.channels["teacher"] = kappa * (1 - (1 - disagreement) * (1 - surprise)) * gap * rollout.in_baseline
 
 
 def _scaled(values: Any, steps: Any) -> Any:

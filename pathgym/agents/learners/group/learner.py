@@ -99,10 +99,10 @@ class GroupPG(SafelyStored, BaseAlgorithm):  # type: ignore[misc]
             callback.on_rollout_start()
             if (rollout := self.collect(callback)) is None:
                 break
-            callback.update_locals({"rollout": rollout, "episodes": (episodes := rollout.measures())})
+            callback.update_locals({"rollout": rollout, "episodes": (episodes := rollout._measures())})
             callback.on_rollout_end()
             self.train(rollout)
-            self.logger.record("rollout/ep_rew_mean", rollout.rewards.sum(0)[rollout.in_baseline].mean())
+            self.logger.record("rollout/ep_rew_mean", episodes["return"].mean())
             self.logger.record("train/groups_with_no_gradient", episodes["no_gradient"].mean())
             if log_interval and self._n_updates % log_interval == 0:
                 self.dump_logs()
@@ -115,8 +115,9 @@ class GroupPG(SafelyStored, BaseAlgorithm):  # type: ignore[misc]
         rollout = Rollout(env.env, self.group_size, self.gamma, 1 - self._current_progress_remaining)
         seeds = torch.randint(FIRST_AUDIT_SEED, (self.n_envs // self.group_size,)).numpy()
         self.policy.set_training_mode(False)
-        for taken in rollout.play(self.policy, self.recipes, seeds):
+        for taken, dones in rollout.play(self.policy, self.recipes, seeds):
             self.num_timesteps += taken
+            callback.update_locals({"dones": dones})
             if not callback.on_step():
                 return None
         for recipe in self.recipes:
@@ -174,4 +175,6 @@ class GroupPG(SafelyStored, BaseAlgorithm):  # type: ignore[misc]
     @classmethod
     def load(cls, path: Any, env: Any = None, device: Any = "auto", **kwargs: Any) -> Self:  # type: ignore[override]
         """Recipes are code, and are not saved. To train on with some, pass them again."""
+        if env is None and kwargs.get("recipes"):
+            raise InputError("recipes are for training on, which needs an env: load(path, env, recipes=...)")
         return super().load(path, env, device, **({"recipes": ()} if env is None else {}) | kwargs)

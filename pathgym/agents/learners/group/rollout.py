@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
+from pathgym.core.checks import InputError
 from pathgym.core.episode import BatchTotals, measures_of
 from pathgym.core.ledger import SIGNALS
 from pathgym.wrappers.control import describe
@@ -73,7 +74,7 @@ class Rollout:
         self._totals = BatchTotals(self._description, count)
 
     def play(self, policy: Any, recipes: tuple[Recipe, ...], seeds: Any) -> Any:
-        """Yields the number of env steps that each step of the batch took."""
+        """Yields, for each step of the batch, how many members took it and which of them ended."""
         self._now, _ = self.env.reset(seed=seeds.repeat(self.group_size).tolist())
         for recipe in recipes:
             recipe.begin(self)
@@ -94,7 +95,9 @@ class Rollout:
             taken, self.playing, self.step = int(self.playing.sum()), self.playing & ~ended, step + 1
             for recipe in recipes:
                 recipe.stepped(self)
-            yield taken
+            yield taken, ended
+            if not self.env.unwrapped.playing_once:
+                raise InputError("a callback reset the training env in mid-rollout; give it an env of its own")
         self.log_probs[self.trained] = self.log_probs_under(policy)
         self.scores = self.discounted(self.rewards)
 
@@ -108,6 +111,8 @@ class Rollout:
     @torch.no_grad()
     def log_probs_under(self, policy: Any) -> Any:
         """Of the action of each trained step."""
+        if not self.trained.any():
+            return np.zeros(0, np.float32)
         actions = torch.as_tensor(self.actions[self.trained], device=policy.device)
         return distribution_of(policy, *self.seen(self.trained)).log_prob(actions).cpu().numpy()
 
@@ -128,12 +133,13 @@ class Rollout:
     def discounted(self, values: Any) -> Any:
         return self.gamma ** np.arange(len(values)) @ values
 
-    def measures(self) -> dict[str, Any]:
+    def _measures(self) -> dict[str, Any]:
         """For the log, as an audit has them, of each episode that is in a baseline."""
-        size = max(members for members, _, _ in self.contests)
         silent = ~(self.trained & (np.abs(self.advantages) > TIED)).any(0)
         measures = measures_of(self._description, self._totals.end)
         measures["no_gradient"] = silent.reshape(-1, self.group_size).all(1).repeat(self.group_size)
+        measures["return"] = self.rewards.sum(0)
+        size = max(members for members, _, _ in self.contests)
         own = self.in_baseline.reshape(-1, size).all(1).repeat(size)  # a demonstration's plan is none of the learner's
         return {name: values[own] for name, values in measures.items()}
 

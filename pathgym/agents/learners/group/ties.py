@@ -40,8 +40,8 @@ def by_ledger(first: Try, second: Try) -> float:
 class TieBreaking(Recipe):
     """After Reasoning Arena: in a tied group, each episode is compared with `anchors` of them, drawn at random.
 
-    `comparator(first, second)` gives the chance that the first is better. A Bradley–Terry strength, times `weight`, is
-    added to each score.
+    `comparator(first, second)` gives the chance that the first is better. Bradley–Terry strengths are fitted to the
+    anchors, and then to each episode against them; `weight` times its own is added to its score.
     """
 
     comparator: Callable[[Try, Try], float] = by_ledger
@@ -66,20 +66,28 @@ class TieBreaking(Recipe):
         for members, rivals, _ in rollout.contests:
             groups = np.arange(len(tries)).reshape(-1, members * rivals)
             if len(tied := groups[np.ptp(rollout.scores[groups], axis=1) <= TIED]):
-                wins = np.array([self._wins([tries[member] for member in group]) for group in tied.tolist()])
-                rollout.scores[tied] += self.weight * strengths(wins)
+                anchors = torch.rand(tied.shape).argsort(1)[:, : self.anchors].numpy()
+                wins = np.array(
+                    [
+                        [[self._chance(tries, member, anchor) for anchor in group[chosen]] for member in group]
+                        for group, chosen in zip(tied, anchors, strict=True)
+                    ]
+                )
+                among_anchors = np.take_along_axis(wins, anchors[..., None], 1)
+                rollout.scores[tied] += self.weight * strengths_against(wins, strengths(among_anchors))
 
-    def _wins(self, tries: list[Try]) -> Any:
-        wins = np.zeros((len(tries), len(tries)))
-        for anchor in torch.randperm(len(tries))[: self.anchors].tolist():
-            for other in range(len(tries)):
-                if other != anchor and not wins[other, anchor] + wins[anchor, other]:
-                    chance = self.comparator(tries[other], tries[anchor])
-                    chance = (
-                        chance if isinstance(chance, bool | np.bool_) else checks.number("a comparison", chance, 0, 1)
-                    )
-                    wins[other, anchor], wins[anchor, other] = chance, 1 - float(chance)
-        return wins
+    def _chance(self, tries: list[Try], first: int, second: int) -> float:
+        chance = 0.5 if first == second else self.comparator(tries[first], tries[second])
+        return float(chance) if isinstance(chance, bool | np.bool_) else checks.number("a comparison", chance, 0, 1)
+
+
+def strengths_against(wins: Any, anchors: Any) -> Any:
+    """Of each episode by itself, the anchors' own too, so that two with the same results get the same strength."""
+    found = np.zeros(wins.shape[:2])
+    for _ in range(_NEWTON_STEPS):
+        chance = 1 / (1 + np.exp(anchors[:, None, :] - found[..., None]))
+        found += ((wins - chance).sum(2) - _PRIOR * found) / ((chance * (1 - chance)).sum(2) + _PRIOR)
+    return found
 
 
 def strengths(wins: Any) -> Any:
