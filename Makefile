@@ -10,8 +10,9 @@ demo: $(INSTALLED)
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal
 
+# Old releases use names that their own dependencies have since deprecated.
 test-lowest: .lowest/.installed
-	.lowest/bin/pytest -n 2 --dist worksteal
+	.lowest/bin/pytest -n 2 --dist worksteal -W ignore::DeprecationWarning
 
 test-rllib: .rllib/.installed
 	.rllib/bin/python examples/train_with_rllib.py
