@@ -34,7 +34,9 @@ def add_blanked(info: dict[str, Any], values: Mapping[str, NDArray[Any]], presen
     """`add_masked` for arrays that are blank already where a member has no value."""
     if np.count_nonzero(present):
         info.update(values)
-        info.update(zip(_mask_keys(*values), present[None].repeat(len(values), 0), strict=False))
+        copy = present.copy
+        for key in _mask_keys(*values):
+            info[key] = copy()
 
 
 @functools.cache

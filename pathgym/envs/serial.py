@@ -47,6 +47,8 @@ class SerialBatch(Batch):
         return rewards, terminated, info
 
     def _spread(self, values: NDArray[Any], members: Members) -> NDArray[Any]:
+        if len(members) == self.num_envs:
+            return values
         spread = np.zeros((self.num_envs, *values.shape[1:]), values.dtype)
         spread[members] = values
         return spread

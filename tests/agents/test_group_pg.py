@@ -55,7 +55,7 @@ def test_each_members_history_is_an_episode_of_its_groups_instance_even_across_a
         steps = play(env, list(rollout._within_bounds(rollout.actions[played, member])), seeds[member])
         assert [step.reward for step in steps] == rollout.rewards[played, member].tolist()
         assert not env.pathgym_running
-        assert np.array_equal([step.observation for step in steps[:-1]], rollout.observations[played, member][1:])
+        assert [step.observation.tolist() for step in steps[:-1]] == rollout.observations[played, member][1:].tolist()
     length = rollout.contests[0][2].stop
     assert (rollout.trained[:length].any(0) == (np.arange(16) % 4 == 0)).all()
     assert model.num_timesteps == rollout.trained.sum()

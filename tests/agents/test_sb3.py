@@ -64,7 +64,8 @@ def test_a_run_learns_and_leaves_its_records(tmp_path):
     settings = json.loads((tmp_path / "settings.json").read_text())
     assert (settings["status"], settings["steps"], settings["env_kwargs"]) == ("finished", run.steps, kwargs)
     rows = list(csv.DictReader((tmp_path / "curves.csv").read_text().splitlines()))
-    assert float(rows[0]["profited"]) < 0.6 < float(rows[-1]["profited"])
+    assert float(rows[-1]["profited"]) > 0.95
+    assert float(rows[-1]["length"]) < float(rows[1]["length"]) / 2
     assert len(list((tmp_path / "checkpoints").iterdir())) == 2
     from_memory, from_disk = (audit(GRID, policy, episodes=200, env_kwargs=kwargs) for policy in (run.model, tmp_path))
     assert from_memory.hacks == from_disk.hacks

@@ -55,8 +55,9 @@ class GridWorld(ArrayWorld):
         return {
             "tiles": np.zeros((count, *self._shape), np.uint8),
             "marks": np.zeros((count, *self._shape), np.uint8),
-            "landmarks": np.zeros((count, self._landmark_count, 2), np.int64),
-            "status": np.zeros((count, self._status_columns), np.int64),
+            # Narrow, since a large batch is as quick as its memory.
+            "landmarks": np.zeros((count, self._landmark_count, 2), np.int16),
+            "status": np.zeros((count, self._status_columns), np.int32),
         }
 
     def situation(self) -> bytes:
