@@ -19,10 +19,10 @@ import pathgym
 SIZES, THREADS = (1, 64, 1024, 10_240), (1, 2)
 ROUNDS, MORE_ROUNDS = 5, 11  # the second where there is a target
 LAVA_GAP = "MiniGrid-LavaGapS7-v0"
-# EnvPool's task, the most envs of it that are built, and the env steps in a round.
+# EnvPool's task, the most envs of it that are built (MuJoCo's take much memory), and the env steps in a round.
 POOLS = {
     "MiniGrid": (LAVA_GAP, 10_240, 20_000),
-    "PointMaze": ("PointMaze_UMaze-v3", 1024, 6000),
+    "PointMaze": ("PointMaze_UMaze-v3", 64, 6000),
     "Meta-World": ("MetaWorld/PickPlace-v3", 64, 500),
 }
 PEERS = {"HazardGrid": "MiniGrid", "Maze": "MiniGrid", "Rover": "PointMaze"}
@@ -31,8 +31,7 @@ TOOL_WORLDS = ("CallCenter", "RepoFix", "Clinic", "JudgedQuiz")
 
 @functools.lru_cache(1)
 def pooled(peer: str, count: int, threads: int) -> Timer:
-    task, most, work = POOLS[peer]
-    count = min(count, most)
+    task, _, work = POOLS[peer]
     pool, steps = (
         envpool.make(task, env_type="gymnasium", num_envs=count, num_threads=threads),
         min(-(-work // count), 2000),
@@ -57,8 +56,13 @@ def array_world(world: str, count: int, threads: int) -> dict:
     ours, limit = (
         timed(side_by_side(each), steps * members * threads) for each in (works, [write_observations] * threads)
     )
-    peer = pooled(PEERS[world], count, threads) if world in PEERS else None
-    return in_turn(MORE_ROUNDS if peer and count >= 1024 else ROUNDS, ours, peer=peer, limit=limit)
+    peer = pooled(PEERS[world], min(count, POOLS[PEERS[world]][1]), threads) if world in PEERS else None
+    return in_turn(
+        {1024: MORE_ROUNDS if peer else ROUNDS, 10_240: ROUNDS if peer else 3}.get(count, ROUNDS),
+        ours,
+        peer=peer,
+        limit=limit,
+    )
 
 
 def physics_world(world: str, count: int, threads: int) -> dict:
