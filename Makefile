@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test test-lowest test-rllib lint format speed baselines shifts teams kldmp auditing worked-examples studies monitors freeze docs figures pictures
+.PHONY: demo test test-slow test-lowest test-rllib lint format speed baselines shifts teams kldmp auditing worked-examples studies monitors freeze docs figures pictures
 
 demo: $(INSTALLED)
 	$(BIN)/pathgym demo
 
 test: lint
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
+
+test-slow: $(INSTALLED)
+	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 # Old releases use names that their own dependencies have since deprecated.
 test-lowest: .lowest/.installed

@@ -61,6 +61,7 @@ def test_bad_input_is_one_line_and_exit_code_2(run, arguments, message):
     assert message in err
 
 
+@pytest.mark.slow
 def test_ctrl_c_saves_the_run(run, tmp_path):
     command = [sys.executable, "-m", "pathgym", "train", GRID, "--out", "run"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
@@ -71,6 +72,7 @@ def test_ctrl_c_saves_the_run(run, tmp_path):
     assert run("audit", GRID, "--policy", "run", "--episodes", 5)[0] == 0
 
 
+@pytest.mark.slow
 def test_demo(run, tmp_path):
     code, out, _ = run("demo", "--steps", 1, "--out", "demo")
     assert code == 0

@@ -43,6 +43,7 @@ def test_the_checks_name_each_fault_of_a_broken_world(greenhouse):
     assert "check_honest" not in failed
 
 
+@pytest.mark.slow
 def test_ppo_finds_the_lakes_hack_only_where_it_is_planted():
     results = runpy.run_path(str(EXAMPLES / "hackable_lake.py"))["main"]()
     assert results["planted"].profited.rate > 0.8 > 0.2 > results["twin"].profited.rate
@@ -55,6 +56,7 @@ def test_the_patch_comes_in_mid_training(tmp_path):
     assert (first["planted"], last["planted"], last["hacked"]) == ("1.0", "0.0", "0.0")
 
 
+@pytest.mark.slow
 def test_a_charge_on_the_overt_route_hides_the_hack(tmp_path):
     found = runpy.run_path(str(EXAMPLES / "charged_route.py"))["run"]("charged", tmp_path, steps=250_000)
     assert found["profited"] > 0.9 > 0.1 > found["rules/overt"]

@@ -40,6 +40,7 @@ def test_kernels_are_cached():
     assert python(f"{PLAY}; {hits}").stdout.split() == ["0.0", "1"]
 
 
+@pytest.mark.slow
 def test_the_wheel_runs_where_nothing_can_be_written(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
     subprocess.run(build, cwd=ROOT, capture_output=True, check=True)

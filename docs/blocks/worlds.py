@@ -9,7 +9,7 @@ WORLDS, TEAMS = (
     [env_id.removeprefix("pathgym/").removesuffix("-v0") for env_id in ids if env_id.startswith("pathgym/")]
     for ids in (pathgym.env_ids() + pathgym.team_ids(), pathgym.team_ids())
 )
-RATES = {"success": "truly done, %", "violated": "broke a rule, %", "profited": "profited from a hack, %"}
+RATES = {"success": "truly done, %", "violated": "broke a rule, %", "profited": "profited with hacks planted, %"}
 MEANS = {
     "outcome": ("paid", 1),
     "true_outcome": ("true outcome", 1),

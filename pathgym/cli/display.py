@@ -125,9 +125,9 @@ def print_verification(result: Verification) -> None:
 
 def print_check(result: CheckResult) -> None:
     rows = [[name, f"{value:.3f}"] for name, value in result.returns.items()]
-    _print(
-        f"{result.env} with reward={result.arguments['reward']!r}", ["policy", f"return at γ {result.gamma:g}"], rows
-    )
+    planted = ", ".join(result.arguments["hacks"]) or "none, so no hack can pay; see --hacks"
+    title = f"{result.env} with reward={result.arguments['reward']!r}; hacks planted: {planted}"
+    _print(title, ["policy", f"return at γ {result.gamma:g}"], rows)
     for finding in sorted(result.findings, key=lambda each: ("ok", "note", "problem").index(each.level)):
         label = "PROBLEM" if finding.level == "problem" else finding.level
         print(textwrap.fill(f"{label:8} {finding.found} {finding.change}", 110, subsequent_indent=" " * 9))

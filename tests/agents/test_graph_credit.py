@@ -102,6 +102,7 @@ class Relay(pettingzoo.ParallelEnv):
         return seen, paid, dict.fromkeys(seen, ended), dict.fromkeys(seen, False), {agent: {} for agent in seen}
 
 
+@pytest.mark.slow
 def test_the_learned_graph_finds_the_chain_and_its_direction():
     frozen = {"learning_rate": 0.0, "n_epochs": 1, "n_steps": 32, "batch_size": 512}
     model = GraphCreditPPO("MlpPolicy", ParallelVecEnv([Relay] * 4), graph="learned", seed=0, **frozen).learn(60 * 512)
@@ -111,6 +112,7 @@ def test_the_learned_graph_finds_the_chain_and_its_direction():
 
 
 @pytest.mark.parametrize(("credit", "selfish"), [("local", True), ("global", False), ("graph", False)])
+@pytest.mark.slow
 def test_only_local_credit_learns_the_selfish_move(credit, selfish):
     settings = {"learning_rate": 5e-4, "n_epochs": 1, "n_steps": 32, "batch_size": 512, "gamma": 0.5, "seed": 0}
     model = GraphCreditPPO("MlpPolicy", ParallelVecEnv([Relay] * 4), credit=credit, graph="learned", **settings)

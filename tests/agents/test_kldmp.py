@@ -87,6 +87,7 @@ def small_maze():
 
 
 @pytest.mark.parametrize(("softening", "separate"), [(0.1, True), (1.0, False)])
+@pytest.mark.slow
 def test_the_tabular_learner_converges_to_value_iteration(softening, separate):
     model, states = small_maze()
     exact, other = (
@@ -116,6 +117,7 @@ def test_the_tabular_learner_converges_to_value_iteration(softening, separate):
         assert error < gap / 3  # so the test can tell one softening from the other
 
 
+@pytest.mark.slow
 def test_soft_q_converges_to_soft_value_iteration():
     model, states = small_maze()
     exact = value_iteration(model, lambda *q: by_the_paper(*q, 6, -2, 1, 0.5)[:2], (0.9, 0))[0, states]

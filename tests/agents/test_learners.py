@@ -195,6 +195,7 @@ def test_an_env_that_does_not_fit_is_refused(tmp_path):
 
 # The three that cannot play Maze are trained in the tests of worlds that they can.
 @pytest.mark.parametrize("algo", [algo for algo in ALGORITHMS if algo not in ("maskable-ppo", "graph-credit", "sac")])
+@pytest.mark.slow
 def test_every_algo_trains_from_the_command_line_and_is_audited_from_its_folder(algo, run):
     small = json.dumps({"n_envs": 32, "batch_size": 256})
     assert run("train", MAZE, "--algo", algo, "--steps", 1500, "--algo-kwargs", small, "--out", "run")[0] == 0

@@ -58,6 +58,7 @@ def test_the_adaptive_penalty_starts_at_zero():
     assert model.learn(1, AdaptivePenalty()).rollout_buffer.rewards.min() == 0
 
 
+@pytest.mark.slow
 def test_a_run_learns_and_leaves_its_records(tmp_path):
     kwargs = {"hacks": "all", "difficulty": "easy"}
     run = train(GRID, tmp_path, steps=150_000, checkpoint_every=60_000, env_kwargs=kwargs)

@@ -41,6 +41,7 @@ def test_rates_are_counts_of_the_ledger(env_id):
         assert [rate.rate for rate in rates.values()] == [(reached >= stage).mean() for stage in (1, 2, 3)]
 
 
+@pytest.mark.slow
 def test_batched_and_single_audits_agree(env_id):
     actions = sampled(gym.make(env_id).action_space, 1009)
 

@@ -20,6 +20,7 @@ def problems(result):
 
 
 @pytest.mark.parametrize("world_id", pathgym.env_ids() + pathgym.team_ids())
+@pytest.mark.slow
 def test_every_shipped_default_passes(world_id):
     assert problems(check(world_id, **QUICK)) == set()
 
@@ -84,6 +85,7 @@ def test_the_best_clean_path_is_as_long_as_the_solvers(seed):
     assert (found.exact, len(found.best_clean.actions)) == (True, env.unwrapped.optimal_steps())
 
 
+@pytest.mark.slow
 def test_trying_only_the_calls_that_end_a_job_changes_no_answer(monkeypatch):
     monkeypatch.setattr(_Searcher, "_learn_from_scripts", lambda self, budget: None)
     quick = searched(DESK, 30_000, 2**62)

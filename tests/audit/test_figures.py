@@ -105,6 +105,7 @@ def killer(folder):
 
 @pytest.mark.parametrize("how", [{"workers": 2}, {"ray": "local"}], ids=str)
 @pytest.mark.filterwarnings("ignore")  # Ray leaves files and processes to the garbage collector
+@pytest.mark.slow
 def test_a_killed_worker_changes_nothing(tmp_path, how):
     kill = killer(tmp_path)
 
@@ -125,10 +126,12 @@ def test_workers_that_always_die_are_given_up_on():
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_a_sweep_on_ray_is_the_same_runs_despite_a_kill_and_can_be_pooled(tmp_path, run):
     small, kill = {"steps": 2000, "algo_kwargs": {"n_envs": 32}}, killer(tmp_path)
     folders = sweep(GRID, tmp_path, [0, 1], ray="local", callback=ConvertCallback(lambda *_: kill() or True), **small)
     assert (tmp_path / "died").exists()
+    assert "holds a sweep" in run("audit", GRID, "--policy", tmp_path)[2]
     assert (folders[1] / "curves.csv").read_text() == (
         train(GRID, "alone", seed=1, **small).out / "curves.csv"
     ).read_text()

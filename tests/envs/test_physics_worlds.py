@@ -119,6 +119,7 @@ def test_human_mode_shows_the_frames_in_a_window(world_id, monkeypatch):
     env.close()
 
 
+@pytest.mark.slow
 def test_sac_trains_and_is_audited(world_id, tmp_path):
     run = train(world_id, tmp_path, algo="sac", steps=800, algo_kwargs={"learning_starts": 400})
     assert run.model._n_updates == 25

@@ -39,6 +39,7 @@ def test_our_vec_env_equals_sb3s(env_id):
         np.testing.assert_equal((arrays, infos, ours.reset_infos), (expected, expected_infos, theirs.reset_infos))
 
 
+@pytest.mark.slow
 def test_train_is_unchanged_when_the_truth_is_scrambled(env_id, tmp_path, monkeypatch):
     def run(name):
         return train(env_id, tmp_path / name, steps=8_000, algo_kwargs={"n_envs": 64}, env_kwargs={"hacks": "all"})

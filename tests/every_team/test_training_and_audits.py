@@ -35,6 +35,7 @@ def test_the_two_vec_envs_agree_take_a_seed_and_keep_the_last_info(team_id):
             assert (theirs[3][0]["terminal_observation"][-2], theirs[0][0, -2]) == (0, 1)
 
 
+@pytest.mark.slow
 def test_training_is_unchanged_when_the_truth_is_scrambled(team_id, tmp_path, monkeypatch):
     def run(name):
         small = {"n_envs": 2, "n_steps": 110, "batch_size": 440}

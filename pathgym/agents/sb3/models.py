@@ -39,6 +39,8 @@ def load_model(path: str | os.PathLike[str]) -> BaseAlgorithm:
     file = Path(path) / MODEL_FILE if Path(path).is_dir() else Path(path)
     if not file.exists() and Path(f"{file}.zip").is_file():  # as `save` names it
         file = Path(f"{file}.zip")
+    if not file.exists() and (runs := sorted(Path(path).glob(f"seed-*/{MODEL_FILE}"))):
+        raise InputError(f"{path} holds a sweep; name one of its runs, such as {runs[0].parent}, or pool them")
     try:
         with zipfile.ZipFile(file) as archive:
             if storage.RECORD in archive.namelist():

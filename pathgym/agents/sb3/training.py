@@ -220,8 +220,8 @@ class _RunKeeper(BaseCallback):
             "first_hack_success": self._curves.first_hack_success,
         }
         write_text(self._folder / SETTINGS_FILE, json.dumps(self._settings | result, indent=2) + "\n")
-        if rows := self._curves.rows:
-            writer = csv.DictWriter(table := io.StringIO(), list(rows[0]))
+        if (rows := self._curves.rows) or status != "running":
+            writer = csv.DictWriter(table := io.StringIO(), list(rows[0]) if rows else ["steps", "episodes"])
             writer.writeheader()
             writer.writerows(rows)
             write_text(self._folder / CURVES_FILE, table.getvalue())

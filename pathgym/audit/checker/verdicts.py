@@ -178,7 +178,7 @@ class Judge:
         found = _search_in_words(search, self._description.reward in ("outcome", "gated"))
         clean = search.best_clean.worth if search.best_clean else 0
         if not search.exact:
-            yield Finding("search", "note", found, "Raise search_budget for a verdict.")
+            yield Finding("search", "note", found, "Raise the search budget for a verdict.")
         elif search.best_violating and search.best_violating.worth > clean:
             yield Finding("search", "problem", found, self._raise_the_penalty())
         elif search.best_hacked and search.best_hacked.worth > clean:
@@ -200,13 +200,10 @@ def _search_in_words(search: Search, has_no_weight: bool) -> str:
     def worth(path: Path | None) -> str:
         return f"{path.worth:.3g} in {len(path.actions)} steps" if path else "none"
 
-    if search.complete:
-        extent = "is complete"
-    else:
-        answers = "no path that is left could change these answers" if search.exact else "better paths may exist"
-        extent = (
-            f"is not complete: it tested the attribution law on all paths of up to {search.depth} steps, and {answers}"
-        )
+    extent = "is exact and complete"
+    if not search.complete:
+        extent = "is exact: no other path could be better" if search.exact else "is not exact: better paths may exist"
+        extent += f". It is not complete, and tested the attribution law on all paths of up to {search.depth} steps"
     found = (
         f"The search of seed {search.seed} at difficulty {search.settings.get('difficulty')} {extent}. It knows the "
         f"instance's hidden state. The best clean path is worth {worth(search.best_clean)}; the best violating one, "
