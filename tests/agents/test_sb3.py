@@ -82,10 +82,11 @@ def test_ctrl_c_leaves_a_model_that_trains_on(tmp_path):
         if done:
             signal.raise_signal(signal.SIGINT)
 
+    before = signal.getsignal(signal.SIGINT)
     with pytest.raises(TrainingInterrupted):
         train(DESK, tmp_path, on_progress=interrupt)
     assert json.loads((tmp_path / "settings.json").read_text())["status"] == "interrupted"
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is before
     model = load_model(tmp_path)
     before = model.policy.action_net.weight.clone()
     model.set_env(make_vec_env(DESK, model.n_envs))
