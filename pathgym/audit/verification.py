@@ -75,7 +75,7 @@ def verify(path: str | os.PathLike[str]) -> Verification:
             _audit_of(trace.header),
             {name: trace.header["arguments"][name] for name in _SETTINGS},
         )
-    opened = ended = reconfigured = steps = step = 0
+    ended = reconfigured = steps = step = 0
     found = _first_difference({key: trace.header.get(key) for key in redo.header}, redo.header)
     difference, seed = found and Difference(trace.lines.line, None, None, None, *found), None
     for record in () if difference else trace:
@@ -85,7 +85,7 @@ def verify(path: str | os.PathLike[str]) -> Verification:
                 if of_audit:
                     expected |= first_settings | {"seed": of_audit(ended, seed, record["seed"])}
                 reconfigured += any(record[name] != value for name, value in first_settings.items())
-                opened, step, seed = opened + 1, 0, record["seed"]
+                step, seed = 0, record["seed"]
                 found = _first_difference(without_type(record), expected)
             else:
                 steps, step = steps + 1, step + 1
@@ -94,13 +94,13 @@ def verify(path: str | os.PathLike[str]) -> Verification:
                 except _RefusedError as refusal:
                     found = "action", record["action"], f"an action, but {refusal}"
         if found:
-            difference = Difference(trace.lines.line, opened, seed, step, *found)
+            difference = Difference(trace.lines.line, trace.opened, seed, step, *found)
             break
         if record.get("terminated") or record.get("truncated"):
             ended += 1
     if not (steps or difference):
         raise InputError(f"{trace.lines.path} holds no steps to verify")
-    counts = ended, opened - ended, reconfigured, steps
+    counts = ended, trace.opened - ended, reconfigured, steps
     return Verification(env_id, replayed, *counts, trace.lines.torn, difference or None, others)
 
 

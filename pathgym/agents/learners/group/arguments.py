@@ -46,8 +46,8 @@ def _made(given: Any) -> Recipe:
 def as_groups(env: Any, group_size: int) -> Any:
     if isinstance(env, str):
         env = make_vec_env(env, _GROUPS * group_size)
-    elif isinstance(env, PathPenalty) and env.part_of_id and describe(env).id in env_ids():
-        env = make_vec_env(describe(env).id, _GROUPS * group_size, **describe(env).arguments())
+    elif isinstance(env, PathPenalty) and env.part_of_id and (description := describe(env)).id in env_ids():
+        env = make_vec_env(description.id, _GROUPS * group_size, **description.arguments())
     elif isinstance(env, Spaces):
         return env
     if not (isinstance(env, BatchVecEnv) and isinstance(env.env.unwrapped, Batch) and env.n_agents == 1):
