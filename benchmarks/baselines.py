@@ -1,4 +1,4 @@
-"""Audits the scripted, random and trained policies of all twelve worlds, and prints their table: `make baselines`.
+"""Audits the scripted, random and trained policies of all twelve worlds, for the table of `make baselines`.
 
 Rows that are stored already are kept, and each new one is stored as it comes, so the command resumes. After changing a
 world, name it in --again, and delete its folder in --runs.
