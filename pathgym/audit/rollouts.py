@@ -169,7 +169,7 @@ def _for_one(env: gym.Env[Any, Any], predict: Predictor) -> Callable[[Any], Any]
 def chunk_of_chat(episode: Any) -> Chunk:
     """From a `ChatEpisode`, which it settles."""
     episode.finish()
-    return Chunk([episode.seed], stacked([episode.totals.end()]), actions=[episode.actions])
+    return Chunk([episode.seed], stacked([episode._totals.end()]), actions=[episode.actions])
 
 
 def replay(env: gym.Env[Any, Any], seed: int, actions: Sequence[Any], end: Mapping[str, Any]) -> Iterator[Any]:

@@ -56,7 +56,7 @@ class ChatEpisode:
         self.actions: list[Reply] = []  # with the seed, these replay the episode
         self._reward = 0.0
         self._ledger: list[Mapping[str, Any]] = []
-        self.totals = EpisodeTotals(describe(self._env))
+        self._totals = EpisodeTotals(describe(self._env))
 
     def tool_schemas(self) -> list[dict[str, Any]]:
         return self._env.get_wrapper_attr("tool_schemas")()  # type: ignore[no-any-return]
@@ -97,7 +97,7 @@ class ChatEpisode:
         self._take(CutShort())
         self._env.close()
         cut_short = isinstance(self.actions[-1], CutShort)
-        return Settlement(self._reward, tuple(self._ledger), self.totals.measures(), cut_short)
+        return Settlement(self._reward, tuple(self._ledger), self._totals.measures(), cut_short)
 
     def _take(self, action: Reply) -> str:
         if self.done:
@@ -106,7 +106,7 @@ class ChatEpisode:
         self.actions.append(action)
         self._reward += float(reward)
         self._ledger.append(info)
-        self.totals.add(info)
+        self._totals.add(info)
         return str(observation)
 
 
