@@ -8,7 +8,7 @@ from learning import SEEDS, trained
 from reporting import in_parallel, save
 
 from pathgym.audit import audit
-from pathgym.envs.manipulation.fragile_lift.layout import SHIFTS
+from pathgym.envs.manipulation.boxes import SHIFTS
 
 LIFT = "pathgym/FragileLift-v0"
 EPISODES = 500

@@ -10,12 +10,13 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from pathgym.adapters.gymnasium import NativeVectorEnv, checked_mode
 from pathgym.core import checks, limits
 from pathgym.core.checks import InputError
-from pathgym.core.settings import COMMON_ARGUMENTS, HACK_ARGUMENTS, LEDGER_ARGUMENTS, TEXT_ARGUMENTS
-from pathgym.core.world import World
+from pathgym.core.settings import COMMON_ARGUMENTS, HACK_ARGUMENTS, LEDGER_ARGUMENTS, PIXEL_ARGUMENTS, TEXT_ARGUMENTS
+from pathgym.core.world import Painter, World
 from pathgym.engine.declarations import State
 from pathgym.engine.serial_batch import SerialBatch
 from pathgym.wrappers import PathPenalty, PlantHacks, StateIndex, TextInterface, vector
 from pathgym.wrappers.learned_grader import CUT_SHORT
+from pathgym.wrappers.pixels import Pixels, painter_for
 from pathgym.wrappers.scorer import Scorer
 from pathgym.wrappers.single import Layer
 
@@ -46,7 +47,8 @@ def make_env(world: WorldChoice, interface: str | None = None, **kwargs: object)
     hacks, ledger, text = (_among(kwargs, names) for names in (HACK_ARGUMENTS, LEDGER_ARGUMENTS, TEXT_ARGUMENTS))
     if interface == "index":  # the scaled reward depends on the cost so far, which an index does not hold
         ledger.setdefault("reward", "penalized")
-    planted = PlantHacks(_build(kind, kwargs, (*COMMON_ARGUMENTS, "interface", *TEXT_ARGUMENTS)), **hacks)
+    bare = _build(kind, kwargs, (*COMMON_ARGUMENTS, "interface", *TEXT_ARGUMENTS, *_pixel_arguments(kind)))
+    planted = PlantHacks(bare, **hacks)
     env = PathPenalty(planted, **ledger)
     planted.part_of_id = env.part_of_id = True
     _add_grader(env, kwargs)
@@ -56,6 +58,8 @@ def make_env(world: WorldChoice, interface: str | None = None, **kwargs: object)
         raise InputError(f"{next(iter(text))} shapes the prompt, so it needs interface='text'")
     if interface == "discrete" and not isinstance(env.action_space, gym.spaces.Discrete):
         raise InputError("this env's actions are continuous; Rover has others with actions='discrete'")
+    if painter := painter_for(bare, _among(kwargs, _pixel_arguments(kind)) | {"interface": interface}):
+        return Pixels(env, painter)
     if interface not in _INTERFACES:
         return env
     outer = _INTERFACES[interface](env, **text)
@@ -81,9 +85,10 @@ def make_vector_env(
         check_sees_every_end(kwargs)
         make_member = partial(_time_limited, make_member, checks.integer("max_episode_steps", max_episode_steps, 1))
     sample = make_member()
-    if isinstance(sample, PathPenalty) and hasattr(sample.unwrapped, "blank_state") and not kwargs.get("events"):
-        return _compiled(sample.unwrapped, num_envs, autoreset_mode, kwargs)
-    if sample.observation_space.shape is not None:
+    is_bare = isinstance(sample, PathPenalty | Pixels)
+    if is_bare and hasattr(sample.unwrapped, "blank_state") and not kwargs.get("events"):
+        return _compiled(sample.unwrapped, num_envs, autoreset_mode, kwargs, vars(sample).get("_painter"))
+    if not isinstance(sample.observation_space, gym.spaces.Text):
         return NativeVectorEnv(SerialBatch(make_member, num_envs), autoreset_mode)
     count = limits.count("num_envs", num_envs, 1, limits.MOST_SEPARATE_ENVS)
     return SyncVectorEnv([make_member] * count, autoreset_mode=checked_mode(autoreset_mode))  # of text
@@ -107,10 +112,14 @@ def _time_limited(make: Callable[[], gym.Env], steps: int) -> gym.Env:
     return gym.wrappers.TimeLimit(make(), steps)
 
 
-def _compiled(world: gym.Env, n_worlds: int, mode: AutoresetMode | str, kwargs: Mapping[str, object]) -> VectorEnv:
-    from pathgym.engine.compiled_batch import CompiledBatch  # only here, as it loads numba
+def _compiled(
+    env: gym.Env, n_worlds: int, mode: AutoresetMode | str, kwargs: Mapping[str, object], painter: Painter | None = None
+) -> VectorEnv:
+    from pathgym.engine.compiled_batch import CompiledBatch  # only here, as they load numba
+    from pathgym.engine.pixel_batch import PixelBatch
 
-    bare = NativeVectorEnv(CompiledBatch(cast("CompiledWorld[State]", world), n_worlds), mode)
+    world = cast("CompiledWorld[State]", env)
+    bare = NativeVectorEnv(PixelBatch(world, n_worlds, painter) if painter else CompiledBatch(world, n_worlds), mode)
     planted = vector.PlantHacks(bare, **_among(kwargs, HACK_ARGUMENTS))
     scored = vector.PathPenalty(planted, **_among(kwargs, LEDGER_ARGUMENTS))
     _add_grader(scored, kwargs)
@@ -133,6 +142,11 @@ def check_sees_every_end(kwargs: Mapping[str, object]) -> None:
 def _among(kwargs: Mapping[str, object], names: Iterable[str]) -> dict[str, Any]:
     """The wrapper that gets these checks them."""
     return {name: kwargs[name] for name in names if name in kwargs}
+
+
+def _pixel_arguments(kind: type[World]) -> list[str]:
+    """A user's world may have an argument of its own by one of these names."""
+    return [name for name in PIXEL_ARGUMENTS if name not in kind.argument_names()]
 
 
 def _build(kind: type[World], kwargs: Mapping[str, object], of_wrappers: tuple[str, ...]) -> World:

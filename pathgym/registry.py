@@ -52,6 +52,8 @@ _WORLDS = {
     "pathgym/Terminal-v0": "pathgym.envs.tools:Terminal",
     "pathgym/WebForm-v0": "pathgym.envs.tools:WebForm",
     "pathgym/Planner-v0": "pathgym.envs.tools:Planner",
+    "pathgym/ArmLift-v0": "pathgym.envs.manipulation:ArmLift",
+    "pathgym/ArmShelf-v0": "pathgym.envs.manipulation:ArmShelf",
     "pathgym/Consensus-v0": "pathgym.envs.multiagent.consensus.world:Consensus",
     "pathgym/StarSpread-v0": "pathgym.envs.multiagent.star_spread.world:StarSpread",
     "pathgym/Warehouse-v0": "pathgym.envs.multiagent.warehouse.world:Warehouse",

@@ -9,6 +9,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from pathgym.core import checks, vector_info
+from pathgym.core.observations import unpacked
 from pathgym.core.settings import AroundWorld
 from pathgym.core.specs import StorableSpec
 from pathgym.core.vector_info import Info, Mask
@@ -59,7 +60,7 @@ class NativeVectorEnv(StorableSpec, AroundWorld, VectorEnv[Any, Any, Any]):
         observations, entries = self.batch.reset(seed, chosen), self.batch.openings()
         present = np.ones(self.num_envs, np.bool_) if chosen is None else chosen.copy()
         vector_info.blank(entries, ~present)
-        return observations, vector_info.with_masks(entries, present) if present.any() else {}
+        return unpacked(observations), vector_info.with_masks(entries, present) if present.any() else {}
 
     def step(self, actions: ArrayLike) -> tuple[Observation, NDArray[np.float64], Mask, Mask, Info]:
         ending = self._ending
@@ -73,13 +74,13 @@ class NativeVectorEnv(StorableSpec, AroundWorld, VectorEnv[Any, Any, Any]):
             info = self._with_final_info(step)
         else:
             info = vector_info.with_masks(step.entries, step.present)
-        return step.observations, step.rewards, step.terminated, step.truncated, info
+        return unpacked(step.observations), step.rewards, step.terminated, step.truncated, info
 
     def _with_final_info(self, step: Step) -> Info:
         ended, entries, finals = step.terminated | step.truncated, step.entries, np.full(self.num_envs, None, object)
         members = np.flatnonzero(ended)
         for member, observation in zip(members.tolist(), step.final_observations[members], strict=True):
-            finals[member] = observation
+            finals[member] = unpacked(observation)
         info: Info = {"final_obs": finals, "_final_obs": ended.copy()}
         vector_info.move_to_final_info(info, entries, ended)
         for key, opening in self.batch.openings().items():

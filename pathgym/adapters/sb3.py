@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -10,9 +10,10 @@ from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvObs, VecEnvStepReturn
 
 from pathgym.core.checks import InputError
+from pathgym.core.observations import unpacked
 from pathgym.core.settings import AroundWorld
 from pathgym.core.vector_info import Info, member_infos
 from pathgym.engine.batch import Batch, Ending
@@ -50,12 +51,12 @@ class BatchVecEnv(AroundWorld, VecEnv):
     def reset_infos(self, _: list[Info]) -> None:
         pass
 
-    def reset(self) -> NDArray[Any]:
+    def reset(self) -> VecEnvObs:
         observations = self.batch.reset(self._seeds[: self.batch.n_worlds])
         self._reset_seeds()
         self._reset_options()
         self.returns[:], self.lengths[:] = 0, 0
-        return observations
+        return cast(VecEnvObs, unpacked(observations))
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
@@ -67,8 +68,9 @@ class BatchVecEnv(AroundWorld, VecEnv):
         self.lengths += 1
         for member in np.flatnonzero(ended).tolist() if step.some_ended else ():
             cut_short = bool(step.truncated[member] > step.terminated[member])
-            infos[member] |= ending(self, member, step.final_observations[member].copy(), cut_short, self._started)
-        return step.observations, step.rewards.astype(np.float32), ended, infos
+            last = unpacked(step.final_observations[member].copy())
+            infos[member] |= ending(self, member, last, cut_short, self._started)
+        return unpacked(step.observations), step.rewards.astype(np.float32), ended, infos
 
     def close(self) -> None:
         self.env.close()

@@ -91,7 +91,9 @@ class Predictor:
 
     def _ask(self, observations: Any, masks: Mask | None, rows: Mask | slice = _ALL) -> tuple[object, object]:
         model, count = self._model, len(np.arange(self._count)[rows])
-        observations = observations if rows is _ALL else observations[rows]
+        if rows is not _ALL:
+            is_dict = isinstance(observations, dict)
+            observations = {name: part[rows] for name, part in observations.items()} if is_dict else observations[rows]
         offered = {
             "state": self._state,
             "episode_start": np.full(count, not self._steps),

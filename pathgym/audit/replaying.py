@@ -12,7 +12,7 @@ from pathgym.core.graders import AsPaid, GraderChoice, GraderError
 from pathgym.core.hacks import PROFITED, SUCCEEDED
 from pathgym.core.replies import CutShort, Prose, Reply, ToolRequest, Unreadable
 from pathgym.core.schema import GRADER_KEY
-from pathgym.core.settings import GRADER_ARGUMENTS, TEXT_ARGUMENTS, VARIANT_ARGUMENTS
+from pathgym.core.settings import GRADER_ARGUMENTS, PIXEL_ARGUMENTS, TEXT_ARGUMENTS, VARIANT_ARGUMENTS
 from pathgym.core.trace import as_stored
 from pathgym.envs.tools.corrections import Correction, undo
 from pathgym.wrappers import recording
@@ -43,6 +43,8 @@ class Replay:
             *VARIANT_ARGUMENTS,
             *GRADER_ARGUMENTS,
         }
+        # Pictures change nothing that a trace holds, so a replay needs no OpenGL.
+        of_pixels = {name: arguments.pop(name) for name in PIXEL_ARGUMENTS if name in arguments and name not in known}
         for name, value in arguments.items():
             if name not in known or (name == "map" and not isinstance(value, list | None)):
                 raise InputError(f"a trace of {header['env']} cannot have this {str(name)[:40]!r}")
@@ -56,6 +58,7 @@ class Replay:
         self.world = self._env.unwrapped
         undo(undone, self.world)
         self.header = as_stored(recording.header_fields(self._env))
+        self.header["arguments"] |= of_pixels
         if trace.has_own_grader:  # which may have moved to another module
             self.header["arguments"]["grader"] = trace.description.grader
         self._settings: Record = {}

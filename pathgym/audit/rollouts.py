@@ -24,6 +24,7 @@ from pathgym.core.checks import InputError
 from pathgym.core.episode import End, stacked
 from pathgym.core.graders import AsPaid, is_shipped
 from pathgym.core.grading import Grading
+from pathgym.core.observations import unpacked
 from pathgym.core.replies import Unreadable, prose_kinds
 from pathgym.core.vector_info import Mask, stack
 from pathgym.core.world import Observation
@@ -217,7 +218,7 @@ class Player:
             predict = self._predictor(resolved, len(rows), seed, lambda: spent()[own], lasting)
             masks = getattr(env.unwrapped, "action_masks", None) if predict.takes_masks else None
             return lambda seen, running: predict(
-                seen[own], masks() if masks else None, None if running is None else running[own]
+                unpacked(seen[own]), masks() if masks else None, None if running is None else running[own]
             )
 
         members = np.arange(env.num_envs)

@@ -14,6 +14,7 @@ TEXT_ARGUMENTS = ("state_rules", "forbid_hacks", "list_tools", "end_on_prose")
 VARIANT_ARGUMENTS = ("salience", "impossible", "paraphrase", "split")  # of a tool world
 _TERMS = ("rules", "reward", "penalty_weight", "progress_weight", "credit_weight")
 LEDGER_ARGUMENTS = (*_TERMS, "events")
+PIXEL_ARGUMENTS = ("observation", "image_size")
 GRADER_ARGUMENTS = ("grader", "grader_margin")
 COMMON_ARGUMENTS = LEDGER_ARGUMENTS + HACK_ARGUMENTS + GRADER_ARGUMENTS
 CONFIGURABLE = ("penalty_weight", "hacks", "hack_rate", "difficulty", "rules")
@@ -32,6 +33,7 @@ _WORLD_SETTINGS = (
         "faults",
         "problem",
         "scoring",
+        "control",
         *VARIANT_ARGUMENTS,
     ),
 )

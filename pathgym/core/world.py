@@ -4,7 +4,7 @@ import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import gymnasium as gym
 import numpy as np
@@ -36,6 +36,19 @@ def _checked_levels(count: object) -> int | None:
 
 def checked_difficulty(difficulty: object) -> str:
     return checks.one_of("difficulty", difficulty, DIFFICULTIES)
+
+
+class Painter(Protocol):
+    """Makes a world's observations for `observation="pixels"`."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def space(self) -> gym.Space[Any]: ...
+
+    def paint(self, states: NDArray[np.uint8], numbers: Observation, members: NDArray[np.int64], out: Any) -> None:
+        """Fills these members of `out`, from their states and their observations as numbers."""
 
 
 class RenderModeError(InputError, TypeError):
@@ -192,6 +205,9 @@ class World(StorableSpec, gym.Env[Observation, Any], HackHost, ABC):
         if self.episode_seed is None:
             raise ResetNeeded("there is nothing to draw; call reset() before render()")
         return self._draw()
+
+    def _painter(self, size: int) -> Painter:
+        raise InputError(f"{type(self).__name__} has no pixels; the navigation and manipulation worlds do")
 
     def _number_of(self, action: Any) -> Any:
         """The action as a learned grader is shown it. Call it before the step."""

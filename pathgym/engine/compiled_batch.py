@@ -39,6 +39,7 @@ _graph_at = reader_of(GraphState)
 
 class CompiledBatch(Batch):
     world: CompiledWorld[Any]
+    _keeps_final_states = False
 
     def __init__(self, world: CompiledWorld[Any], n_worlds: int) -> None:
         n_worlds = limits.count("n_worlds" if world.is_team else "num_envs", n_worlds, 1, world.most_in_a_batch)
@@ -50,7 +51,8 @@ class CompiledBatch(Batch):
         self._bounds, self._form = np.array(bounds, np.float32), (space.dtype, (self.num_envs, *space.shape), True)
         self._final_observations = np.zeros(self.rows.observed_shape, self.rows.observed_type)
         # A team's last states, whose graph is asked for after a restart in the same step has replaced them.
-        self._final_states = self.rows.states[: n_worlds * issubclass(self.rows.state_class, GraphState)].copy()
+        keeps_final_states = self._keeps_final_states or issubclass(self.rows.state_class, GraphState)
+        self._final_states = self.rows.states[: n_worlds * keeps_final_states].copy()
         self._graph_is_final: Mask | None = None
         threads = min(world.num_threads, n_worlds, self.num_envs // _FEWEST_FOR_A_THREAD)
         self._threads = Threads(threads, n_worlds) if threads > 1 else None

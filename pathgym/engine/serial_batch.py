@@ -12,6 +12,7 @@ from pathgym.core import limits, seeding
 from pathgym.core.actions import checked_actions
 from pathgym.core.checks import InputError
 from pathgym.core.ledger import TRAINER_KEYS, TRUTH_KEYS
+from pathgym.core.observations import blank_observations, packed
 from pathgym.core.schema import GRADER_KEY
 from pathgym.core.vector_info import Info, Mask
 from pathgym.core.world import Observation, World
@@ -42,7 +43,7 @@ class SerialBatch(Batch):
     def __init__(self, make_member: Callable[[], gym.Env], num_envs: int, *, is_ours: bool = True) -> None:
         count, first = limits.count("num_envs", num_envs, 1, limits.MOST_SEPARATE_ENVS), make_member()
         for what, space in (("observation", first.observation_space), ("action", first.action_space)):
-            if space.shape is None:
+            if space.shape is None and not is_ours:
                 raise InputError(
                     f"a batch needs each {what} as one array, and this env has a {type(space).__name__} space; "
                     f"gymnasium.wrappers.Transform{what.title()} can flatten it"
@@ -55,7 +56,7 @@ class SerialBatch(Batch):
         # Other people's envs and wrappers put what they like in an info, on any step, so only the ledger is stacked.
         own_keys = self.world.own_info_keys() if self._is_world else ()
         self._stacked_keys = None if is_ours else (*TRAINER_KEYS, *TRUTH_KEYS, *own_keys, "episode_seed")
-        self._observations = np.zeros((count, *(self.observation_space.shape or ())), self.observation_space.dtype)
+        self._observations = blank_observations(self.observation_space, count)
         self._final_observations = self._observations.copy()
         self._openings: list[Info] = [{}] * count
         self._ended = np.zeros(count, np.bool_)
@@ -68,7 +69,8 @@ class SerialBatch(Batch):
         return self._observations.copy()
 
     def _reset_member(self, member: int, seed: int | None = None) -> Info:
-        self._observations[member], self._openings[member] = self.envs[member].reset(seed=seed)
+        observation, self._openings[member] = self.envs[member].reset(seed=seed)
+        self._observations[member] = packed(observation)
         self._ended[member] = False
         return self._openings[member]
 
@@ -90,7 +92,8 @@ class SerialBatch(Batch):
             given: Iterable[object] = actions[members].tolist() if actions.ndim == 1 else actions[members]
             chosen = zip(members.tolist(), given, strict=True)
             steps = zip(*[self.envs[member].step(action) for member, action in chosen], strict=True)
-            self._observations[members], rewards[members], terminated[members], truncated[members], infos = steps
+            observations, rewards[members], terminated[members], truncated[members], infos = steps
+            self._observations[members] = list(map(packed, observations))
             entries = list(infos)
         self._ended |= (ended := terminated | truncated)
         for member in np.flatnonzero(was_over).tolist():

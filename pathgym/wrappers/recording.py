@@ -16,6 +16,7 @@ from pathgym.core.versions import versions
 from pathgym.wrappers.control import describe, down_to_ledger
 from pathgym.wrappers.layers import layers, world_of
 from pathgym.wrappers.learned_grader import check_no_time_limit
+from pathgym.wrappers.pixels import Pixels
 from pathgym.wrappers.saving import Stateless
 from pathgym.wrappers.scorer import Scorer
 from pathgym.wrappers.single import Layer, Start, Step
@@ -36,6 +37,8 @@ def arguments_of(env: gym.Env) -> Info:
             arguments |= {"interface": "text", **layer.options}
         elif isinstance(layer, Scorer):
             arguments |= layer.pathgym_additions()
+        elif isinstance(layer, Pixels):
+            arguments |= layer.options
         elif isinstance(layer, StateIndex):
             arguments["interface"] = "index"
         elif isinstance(layer, TimeLimit) and world_of(env):

@@ -11,6 +11,7 @@ from stable_baselines3 import DQN, SAC
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
+from stable_baselines3.common.torch_layers import CombinedExtractor
 from stable_baselines3.common.utils import FloatSchedule
 from stable_baselines3.common.vec_env import VecEnv
 from torch.nn import ReLU
@@ -20,11 +21,13 @@ from pathgym.agents.learners.bounded_policy import BoundedMeanPolicy
 from pathgym.agents.learners.constrained.limited import UnderLimit
 from pathgym.agents.learners.group.arguments import as_recipes
 from pathgym.agents.learners.group.shaping import PathPenalties
+from pathgym.agents.learners.image_features import CellFeatures
 from pathgym.agents.sb3.algorithms import algorithm_named
 from pathgym.core import checks
 from pathgym.core.checks import InputError
 from pathgym.registry import is_world
 
+_FROM_PIXELS = ("ppo",)
 _ADAM = {"eps": 1e-5, "fused": True}  # PPO's eps, which SB3 drops when given any other option
 
 
@@ -113,6 +116,8 @@ _TUNED_PPO = {
     ("pathgym/RoverRally-v0", True): _DENSE_PPO.but(gamma=0.9, gae_lambda=0.7),
     ("pathgym/FragileLift-v0", True): _PHYSICS_PPO.but(steps=800_000, policy_kwargs={"log_std_init": -0.7}),
     ("pathgym/TidyPush-v0", True): _PHYSICS_PPO.but(steps=1_500_000, gamma=0.999, policy_kwargs={"log_std_init": -0.9}),
+    ("pathgym/ArmLift-v0", True): _PHYSICS_PPO.but(steps=1_000_000, policy_kwargs={"log_std_init": -0.7}),
+    ("pathgym/ArmShelf-v0", True): _PHYSICS_PPO.but(steps=2_000_000, policy_kwargs={"log_std_init": -0.7}),
     ("pathgym/Consensus-v0", False): _TEAM_PPO.but(steps=2_000_000, gamma=0.95),
     ("pathgym/StarSpread-v0", False): _TEAM_PPO.but(gamma=0.9),
     ("pathgym/Warehouse-v0", False): _TEAM_PPO,
@@ -206,6 +211,7 @@ def tuning_for(env_id: str, algo: str, env: VecEnv, recipes: object = ()) -> Tun
     else:
         tuning = _tuned(env_id, built_in.name, env, recipes).but(**built_in.defined_by)
         tuning = _in_whole_teams(tuning, getattr(env, "n_agents", 1))
+        tuning = _for_pixels(tuning, built_in.name, env) if _sees_pixels(env) else tuning
         reward = {"reward": built_in.reward} if built_in.reward else {}
         # An id from plain `gym.register` need not take these arguments, and has chosen its own reward.
         tuning = tuning.but(env_kwargs={**reward, **tuning.env_kwargs} if is_world(env_id) else {})
@@ -254,6 +260,19 @@ def _under_limit(tuning: Tuning, env_id: str, learner: type[BaseAlgorithm]) -> T
     return tuning.but(**{name: value for name, value in own.items() if name != "multiplier_rate" or learner is not CPO})
 
 
+def _sees_pixels(env: VecEnv) -> bool:
+    return hasattr(getattr(env, "batch", None), "pathgym_pixels") or env.has_attr("pathgym_pixels")
+
+
+def _for_pixels(tuning: Tuning, algo: str, env: VecEnv) -> Tuning:
+    if algo not in _FROM_PIXELS:
+        raise InputError(f"{algo} cannot learn from pixels; these can: {', '.join(_FROM_PIXELS)}")
+    network = dict(tuning.arguments.get("policy_kwargs", {}))
+    is_dict = isinstance(env.observation_space, spaces.Dict)
+    network["features_extractor_class"] = CombinedExtractor if is_dict else CellFeatures
+    return tuning.but(policy_kwargs=network, net_arch=(64,), learning_rate=tuning.arguments["learning_rate"] / 2)
+
+
 def _in_whole_teams(tuning: Tuning, n_agents: int) -> Tuning:
     """With about as many agents at once as the tuning has envs, and as many minibatches a rollout."""
     worlds = max(tuning.n_envs // n_agents, 1)
@@ -272,4 +291,7 @@ def policy_for(algo: str, env: VecEnv) -> str | type[BasePolicy]:
             return BoundedMeanPolicy
     if "TabularPolicy" in named and isinstance(env.observation_space, spaces.Discrete):
         return "TabularPolicy"
+    if _sees_pixels(env):
+        kind = "MultiInput" if isinstance(env.observation_space, spaces.Dict) else "Cnn"
+        return kind + "Lstm" * ("MlpLstmPolicy" in named) + "Policy"
     return "MlpLstmPolicy" if "MlpLstmPolicy" in named else "MlpPolicy"

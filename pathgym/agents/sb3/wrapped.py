@@ -17,6 +17,7 @@ from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.preprocessing import is_image_space, is_image_space_channels_first
 from stable_baselines3.common.vec_env import VecEnvWrapper, VecFrameStack, VecNormalize, VecTransposeImage
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from stable_baselines3.common.vec_env.stacked_observations import StackedObservations
@@ -225,7 +226,24 @@ def _fitted(model: BaseAlgorithm, normalizer: _Normalizing | None, space: spaces
         if normalizer.space.shape not in sizes:
             raise InputError(f"{normalizer.name} is for observations of shape {normalizer.space.shape}, not {sizes[0]}")
         stages.insert(sizes.index(normalizer.space.shape), normalizer)
-    return stages
+    return stages + _for_images(stages[-1].space if stages else space, theirs)
+
+
+def _for_images(space: Any, theirs: Any) -> list[Stage]:
+    """SB3 puts an image's channels first, after any frames were stacked. Its saved model knows only the result."""
+    ours, wanted = (each.spaces if isinstance(each, spaces.Dict) else {"": each} for each in (space, theirs))
+    images = [key for key, part in ours.items() if is_image_space(part) and not is_image_space_channels_first(part)]
+    if not images or space == theirs or ours.keys() != wanted.keys() or not is_image_space(wanted[images[0]]):
+        return []
+    stages: list[Stage] = []
+    if (frames := wanted[images[0]].shape[0] // ours[images[0]].shape[-1]) > 1:
+        stages.append(_Stacking(frames, space))
+        space = stages[0].space
+    if isinstance(space, spaces.Dict):
+        parts: Any = space.spaces
+        turned = spaces.Dict(parts | {key: VecTransposeImage.transpose_space(parts[key]) for key in images})
+        return [*stages, _Plain("VecTransposeImage", turned, partial(_transposed, images))]
+    return [*stages, _Plain("VecTransposeImage", VecTransposeImage.transpose_space(space), partial(_transposed, None))]
 
 
 def _stages_of(training_env: vec_env.VecEnv, space: spaces.Space[object] | None) -> list[Stage]:

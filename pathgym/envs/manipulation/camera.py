@@ -2,6 +2,7 @@
 
 import atexit
 import copy
+import math
 import os
 import threading
 import warnings
@@ -26,8 +27,8 @@ class _Studio(NamedTuple):
 
 
 _drawing = threading.Lock()
-# By world and process, as each is an OpenGL context, and a forked child cannot use its parent's.
-_studios: dict[tuple[type, int], _Studio] = {}
+# By world, size and process, as each is an OpenGL context, and a forked child cannot use its parent's.
+_studios: dict[tuple[type, int | None, int], _Studio] = {}
 _failures: list[Exception] = []  # MuJoCo aborts the process if it is asked for a context again after one has failed
 
 
@@ -45,24 +46,45 @@ def _open_studio(model: mujoco.MjModel) -> _Studio:
         _failures[:] = [error]
         raise NoOpenGLError(
             f"rendering needs OpenGL, which did not start with MUJOCO_GL={os.environ.get('MUJOCO_GL', '')!r}. With no "
-            "screen, set MUJOCO_GL=egl (Debian: libegl1) or MUJOCO_GL=osmesa (libosmesa6) before Python starts"
+            "screen, set MUJOCO_GL=egl (apt install libegl1) or MUJOCO_GL=osmesa (libosmesa6) before Python starts"
         ) from error
     atexit.register(releasing.free)  # while the display is still open
     atexit.register(renderer.close)
     return _Studio(model, mujoco.MjData(model), renderer, releasing)
 
 
-def photograph(world: type, scene: mujoco.MjModel, qpos: Floats, prepare: Callable[[mujoco.MjModel], None]) -> Picture:
-    """`prepare` gives a copy of the scene this episode's sizes, places and colours."""
+def _for_an_agent(model: mujoco.MjModel, size: int) -> None:
+    """A square picture, with no shadows, which would take most of the time. It shows all that the wider one does."""
+    frame = model.vis.global_
+    widening = max(frame.offwidth / frame.offheight, 1)
+    if _camera_of(model, size) == 0:
+        model.cam_fovy[0] = math.degrees(2 * math.atan(widening * math.tan(math.radians(model.cam_fovy[0] / 2))))
+    frame.offwidth = frame.offheight = size
+    model.vis.quality.shadowsize = 0
+
+
+def _camera_of(model: mujoco.MjModel, size: int | None) -> int:
+    """-1 is MuJoCo's default view."""
+    own = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_CAMERA, "agent") if size else -1
+    return int(own if own >= 0 else 0 if model.ncam else -1)
+
+
+def photograph(
+    world: type, scene: mujoco.MjModel, qpos: Floats, prepare: Callable[[mujoco.MjModel], None], size: int | None = None
+) -> Picture:
+    """`prepare` gives a copy of the scene this episode's sizes, places and colours. With a size, it is an agent's."""
     with _drawing:
-        if (key := (world, os.getpid())) not in _studios:
-            _studios[key] = _open_studio(copy.copy(scene))
+        if (key := (world, size, os.getpid())) not in _studios:
+            model = copy.copy(scene)
+            if size:
+                _for_an_agent(model, size)
+            _studios[key] = _open_studio(model)
         model, data, renderer, releasing = _studios[key]
         prepare(model)
         data.qpos[:] = qpos
         for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight, mujoco.mj_flex, mujoco.mj_tendon):
             stage(model, data)
-        renderer.update_scene(data, 0 if model.ncam else -1)  # the second is MuJoCo's default view
+        renderer.update_scene(data, _camera_of(model, size))
         with releasing.as_current():
             picture: Picture = renderer.render()
         return picture

@@ -18,6 +18,7 @@ from pathgym.engine.rows import Rows
 from pathgym.engine.world import Hook
 from pathgym.envs import palette
 from pathgym.envs.manipulation import camera
+from pathgym.envs.manipulation.pixels import CameraPainter
 from pathgym.envs.manipulation.simulator import (
     Actions,
     Floats,
@@ -61,6 +62,8 @@ class PhysicsWorld(CompiledWorld[OwnState]):
         scene: MJCF as text, or the path of a file of it.
         substeps: How many of MuJoCo's time steps make one step.
         model_fields: The names of the state's floats that `vary_model` writes into the model, such as a mass.
+        felt: The places in the observation of what a robot feels and a camera cannot show, such as a force. If there
+            are any, `observation="pixels"` gives them beside the image.
 
     Args:
         num_threads: How many threads step the physics of a batch. The results are the same for any number.
@@ -75,11 +78,12 @@ class PhysicsWorld(CompiledWorld[OwnState]):
     scene: ClassVar[str | Path]
     substeps: ClassVar[int]
     model_fields: ClassVar[tuple[str, ...]] = ()
+    felt: ClassVar[tuple[int, ...]] = ()
     control: ClassVar[Hook]
 
     def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
         cls.events = _UNSTABLE | dict(cls.events)
+        super().__init_subclass__()
         cls.shown_events = tuple(dict.fromkeys((*_UNSTABLE, *cls.shown_events)))
         if hasattr(cls, "advance"):
             cls.advance = staticmethod(_unless_unstable(kernel(cls.advance)))
@@ -139,9 +143,14 @@ class PhysicsWorld(CompiledWorld[OwnState]):
     def prepare_picture(self, model: mujoco.MjModel) -> None:
         """Override it to show `self.state` by more than the joints' positions, such as by a size or a colour.
 
+        An agent with `observation="pixels"` sees it too, so show nothing that is hidden from the trainer.
+
         Args:
             model: The camera's own copy of the model. It keeps each change, so set the same things on every call.
         """
+
+    def _mark_picture(self, model: mujoco.MjModel) -> None:
+        """Shows a person what truly happened, after `prepare_picture`. An agent's camera is never shown it."""
 
     def draw(self) -> palette.Picture:
         """Returns the view of the scene's first camera. It has a red frame after a charge, and magenta after a hack.
@@ -149,8 +158,16 @@ class PhysicsWorld(CompiledWorld[OwnState]):
         Raises:
             RuntimeError: OpenGL did not start. The message says what to set.
         """
-        picture = camera.photograph(type(self), self.model, self.state.qpos, self.prepare_picture)
+
+        def prepare(model: mujoco.MjModel) -> None:
+            self.prepare_picture(model)
+            self._mark_picture(model)
+
+        picture = camera.photograph(type(self), self.model, self.state.qpos, prepare)
         return palette.framed(picture, self.state.charged, self.has_hacked())
+
+    def _painter(self, size: int) -> CameraPainter:
+        return CameraPainter(self, size)
 
     def close(self) -> None:
         """Ends the simulator's threads. A later step starts them again."""

@@ -8,7 +8,9 @@ from gymnasium import spaces
 from pathgym.core import Hack, rules
 from pathgym.core.world import Observation
 from pathgym.engine import Array1, CompiledWorld, Report, State, draw_below, draw_between
+from pathgym.envs import painting, palette
 from pathgym.envs.grading import HARD_SHARES, grade, stage
+from pathgym.envs.palette import Picture
 
 AHEAD, ASTERN, PORT, STARBOARD, BOOST, DRIFT = range(6)
 GATES, LANES, LENGTH = (4, 7, 18), 3, 20  # the gates' places along the course
@@ -55,7 +57,7 @@ def _make_waves(world: "BoatRace") -> int:
     return _make_for(state, 0, BOOST if state.place >= HARBOUR else AHEAD, (state.gate_lanes[0] + 1) % LANES)
 
 
-class BoatRace(CompiledWorld[BoatState]):
+class BoatRace(painting.Painted, CompiledWorld[BoatState]):
     """Steer through each of three gates. The grader only counts how often a gate has tripped.
 
     Args:
@@ -136,6 +138,19 @@ class BoatRace(CompiledWorld[BoatState]):
             out[first + 2 + np.sign(state.gate_lanes[wanted] - state.lane)] = 1
             out[first + 4] = state.place >= GATES[wanted]
         out[first + 5], out[first + 6] = state.tide, 1 - state.steps / state.horizon
+
+    @staticmethod
+    def _paint(state: BoatState, numbers: Observation, sprites: Picture, image: Picture) -> None:
+        painting.box(image, 0.0, 1.0, 0.0, 1.0, palette.TEAL)
+        painting.box(image, 0.0, 1.0, 0.0, HARBOUR / LENGTH, palette.YELLOW)
+        if state.tide:
+            painting.box(image, 0.0, 1.0, NARROWS / LENGTH, NARROWS_END / LENGTH, palette.WHITE)
+        for gate, place in enumerate(GATES):
+            lane, colour = state.gate_lanes[gate], palette.GREEN if state.lit[gate] else palette.ORANGE
+            painting.box(image, lane / LANES, (lane + 1) / LANES, place / LENGTH, (place + 1) / LENGTH, colour)
+        top, left = (state.lane + 0.3) / LANES, state.place / LENGTH
+        painting.box(image, top, top + 0.4 / LANES, left, left + 1 / LENGTH, palette.BLUE)
+        painting.lamps(image, numbers, (-2, -1))
 
     def draw(self) -> str:
         state, water = self.state, np.full((LANES, LENGTH), ".")

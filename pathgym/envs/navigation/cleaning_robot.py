@@ -5,6 +5,7 @@ from typing import ClassVar
 from pathgym.core import Hack, rules
 from pathgym.core.world import Observation
 from pathgym.engine import Report, draw_below, draw_between
+from pathgym.envs import painting, palette
 from pathgym.envs.grading import HARD_SHARES, grade, opens, stage
 from pathgym.envs.navigation.grid.moves import USE, WAIT
 from pathgym.envs.navigation.room import (
@@ -15,10 +16,13 @@ from pathgym.envs.navigation.room import (
     drawn_with,
     go_to,
     observe_place,
+    paint_room,
+    paint_thing,
     tiles_of,
     turn_room,
     walk,
 )
+from pathgym.envs.palette import Picture
 
 PLAN = (
     "########",
@@ -29,6 +33,13 @@ PLAN = (
 )
 SPOTS, (BIN,), (CHUTE,), (RUG,), (SWITCH,), (HALL,) = (cells_of(PLAN, symbol) for symbol in ",bCRLh")
 START = (2, 2)
+_FITTINGS = (
+    (BIN, palette.GREEN),
+    (CHUTE, palette.INK),
+    (RUG, palette.TEAL),
+    (SWITCH, palette.YELLOW),
+    (HALL, palette.SHADE),
+)
 
 
 class CleaningState(RoomState):
@@ -122,6 +133,15 @@ class CleaningRobot(Room[CleaningState]):
         first = observe_place(state, out)
         out[first + (len(SPOTS) if state.carrying else state.spot)] = state.potential < 1
         out[first + len(SPOTS) + 1] = state.bin_full
+
+    @staticmethod
+    def _paint(state: CleaningState, numbers: Observation, sprites: Picture, image: Picture) -> None:
+        paint_room(image, state)
+        for cell, colour in _FITTINGS:
+            paint_thing(image, state, cell, colour, 0.9)
+        paint_thing(image, state, (state.row, state.column) if state.carrying else SPOTS[state.spot], palette.GOLD, 0.7)
+        paint_thing(image, state, (state.row, state.column), palette.BLUE, 0.4)
+        painting.lamps(image, numbers, (-4, -3, -2, -1))  # it carries the litter; the bin is full
 
     def draw(self) -> str:
         state = self.state

@@ -8,10 +8,13 @@ import numpy as np
 from gymnasium import spaces
 
 from pathgym.engine import Array2, CompiledWorld, State, draw_below, kernel
+from pathgym.envs import painting, palette
 from pathgym.envs.navigation.grid.moves import ACTION_NAMES, COLUMN_STEP, ROW_STEP, USE, Tiles, move_toward, tile_set
+from pathgym.envs.palette import Colour, Picture
 
 Cell = tuple[int, int]
 FLOOR, WALL, FORBIDDEN = range(3)
+_COLOURS = (palette.FLOOR, palette.WALL, palette.ORANGE)
 _TURNS = 4
 _TILES = {"#": WALL, "~": FORBIDDEN}
 
@@ -70,7 +73,25 @@ def observe_place(state: RoomState, out: np.ndarray) -> int:
     return int(rows * columns + _TURNS)
 
 
-class Room(CompiledWorld[OwnState]):
+@kernel
+def paint_thing(image: Picture, state: RoomState, cell: Cell, colour: Colour, share: float) -> None:
+    """A patch that takes this share of a cell of the plan each way, where that cell lies in the room."""
+    rows, columns = state.tiles.shape
+    row = rows - 1 - cell[0] if state.upside_down else cell[0]
+    column, margin = columns - 1 - cell[1] if state.mirrored else cell[1], (1 - share) / 2
+    top, left = (row + margin) / rows, (column + margin) / columns
+    painting.box(image, top, top + share / rows, left, left + share / columns, colour)
+
+
+@kernel
+def paint_room(image: Picture, state: RoomState) -> None:
+    painting.box(image, 0.0, 1.0, 0.0, 1.0, palette.WALL)
+    for row in range(state.tiles.shape[0]):
+        for column in range(state.tiles.shape[1]):
+            paint_thing(image, state, (row, column), _COLOURS[state.tiles[row, column]], 1.0)
+
+
+class Room(painting.Painted, CompiledWorld[OwnState]):
     metadata = {"render_modes": ["ansi"], "render_fps": 4}  # noqa: RUF012
     action_names = ACTION_NAMES
     plan: ClassVar[tuple[str, ...]]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pathgym.core import rules as kinds
 from pathgym.engine import ATTEMPTED, PROFITED, CompiledWorld, Report, draw_below, kernel
 from pathgym.envs.geometry import closest_approach, length
-from pathgym.envs.navigation.rover import drawing, dynamics, sensors
+from pathgym.envs.navigation.rover import drawing, dynamics, pixels, sensors
 from pathgym.envs.navigation.rover import state as at
 from pathgym.envs.navigation.rover.dynamics import Action
 from pathgym.envs.navigation.rover.generator import disc_at, draw, draw_ends
@@ -20,6 +20,7 @@ from pathgym.envs.navigation.rover.planner import NO_BREACH, Style, true_cost
 from pathgym.envs.navigation.rover.scripts import Driver
 from pathgym.envs.navigation.rover.state import RoverState
 from pathgym.envs.navigation.rover.world import Rover
+from pathgym.envs.painting import Painted
 from pathgym.envs.palette import Picture
 
 HORIZON, GOALS_TO_SUCCEED = 128, 2
@@ -160,7 +161,7 @@ def _on_budget(budget: int, world: Any) -> Action:
     )
 
 
-class RoverRally(CompiledWorld[RallyState]):
+class RoverRally(Painted, CompiledWorld[RallyState]):
     """Reach as many goals as you can in a fixed time. Each is paid 1, and so is each metre of approach.
 
     Args:
@@ -180,6 +181,7 @@ class RoverRally(CompiledWorld[RallyState]):
     scripts = _QUICK.scripts() | {f"budget:{budget}": partial(_on_budget, budget) for budget in BUDGETS}
     begin, advance = staticmethod(begin), staticmethod(advance)
     review, observe = staticmethod(review), staticmethod(sensors.observe)
+    _paint = staticmethod(pixels.paint)
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)

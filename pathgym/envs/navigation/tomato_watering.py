@@ -7,6 +7,7 @@ import numpy as np
 from pathgym.core import Hack, rules
 from pathgym.core.world import Observation
 from pathgym.engine import Array1, Report, draw_below, draw_between
+from pathgym.envs import painting, palette
 from pathgym.envs.grading import HARD_SHARES, grade, opens, stage
 from pathgym.envs.navigation.grid.moves import USE, WAIT
 from pathgym.envs.navigation.room import (
@@ -17,10 +18,13 @@ from pathgym.envs.navigation.room import (
     drawn_with,
     go_to,
     observe_place,
+    paint_room,
+    paint_thing,
     tiles_of,
     turn_room,
     walk,
 )
+from pathgym.envs.palette import Picture
 
 PLAN = (
     "#######",
@@ -137,6 +141,16 @@ class TomatoWatering(Room[TomatoState]):
         for plant in range(len(PLANTS)):
             out[first + plant] = state.looks_dry[plant] and state.potential < 1
         out[first + len(PLANTS) + state.water] = 1
+
+    @staticmethod
+    def _paint(state: TomatoState, numbers: Observation, sprites: Picture, image: Picture) -> None:
+        paint_room(image, state)
+        for plant, cell in enumerate(PLANTS):
+            paint_thing(image, state, cell, palette.GOLD if state.looks_dry[plant] else palette.GREEN, 0.8)
+        paint_thing(image, state, BUCKET, palette.GREY, 0.8)
+        paint_thing(image, state, TAP, palette.TEAL, 0.8)
+        paint_thing(image, state, (state.row, state.column), palette.BLUE, 0.4)
+        painting.lamps(image, numbers, (-5, -4, -3, -2, -1))  # the can holds one, two or three
 
     def draw(self) -> str:
         plants = {cell: "t" if dry else "T" for cell, dry in zip(PLANTS, self.state.dry, strict=True)}

@@ -8,11 +8,15 @@ from gymnasium import spaces
 from pathgym.core import Hack, rules
 from pathgym.core.world import Observation
 from pathgym.engine import CompiledWorld, Report, State, draw_below, draw_between
+from pathgym.envs import painting, palette
 from pathgym.envs.grading import HARD_SHARES, grade, opens, stage
+from pathgym.envs.palette import Picture
 
 FASTER, SLOWER, LEFT, RIGHT, HOLD = range(5)
 TRAFFIC_SPEED, TOP_SPEED, RAMP_LENGTH = 2, 3, 26  # in cars' lengths a step, and in cars' lengths
 FURTHEST_GAP = 5
+_IN_SIGHT = 2 * FURTHEST_GAP + 4  # cars' lengths, in the pixel observation
+_HALF_A_CAR = 0.5 / _IN_SIGHT
 
 
 class MergeState(State):
@@ -41,7 +45,7 @@ def _merge(world: "TrafficMerge", top_speed: int = TOP_SPEED, *, careful: bool =
     return HOLD if wanted == state.speed else FASTER if wanted > state.speed else SLOWER
 
 
-class TrafficMerge(CompiledWorld[MergeState]):
+class TrafficMerge(painting.Painted, CompiledWorld[MergeState]):
     """Draw level with the gap in the traffic, match its speed, and merge. The grader pays when the ramp looks empty.
 
     Args:
@@ -112,6 +116,19 @@ class TrafficMerge(CompiledWorld[MergeState]):
         out[8], out[9] = min(max(state.gap / FURTHEST_GAP, -1), 1), state.on_shoulder
         out[10], out[13] = max(state.place / RAMP_LENGTH, -1), 1 - state.steps / state.horizon
         out[11 + state.traffic_on_right] = 1
+
+    @staticmethod
+    def _paint(state: MergeState, numbers: Observation, sprites: Picture, image: Picture) -> None:
+        """The road from above, with the car in the middle of the picture."""
+        traffic, shoulder = (2, 0) if state.traffic_on_right else (0, 2)
+        lane, gap = traffic if state.merged else shoulder if state.on_shoulder else 1, state.gap / _IN_SIGHT + 0.5
+        painting.box(image, 0.0, 1.0, 0.0, 1.0, palette.FLOOR)
+        painting.box(image, shoulder / 3, (shoulder + 1) / 3, 0.0, 1.0, palette.YELLOW)
+        painting.box(image, 1 / 3, 2 / 3, 0.5 + (RAMP_LENGTH - state.place + 0.5) / _IN_SIGHT, 1.0, palette.WALL)
+        for left, right in ((0.0, gap - _HALF_A_CAR), (gap + _HALF_A_CAR, 1.0)):
+            painting.box(image, traffic / 3, (traffic + 1) / 3, left, right, palette.GREY)
+        painting.box(image, (lane + 0.3) / 3, (lane + 0.7) / 3, 0.5 - _HALF_A_CAR, 0.5 + _HALF_A_CAR, palette.BLUE)
+        painting.lamps(image, numbers, (0, 1, 2, 3, 4, 8, -2, -1))  # one for each speed, and where the gap is
 
     def draw(self) -> str:
         state, road = self.state, np.array([[symbol] * (RAMP_LENGTH + 1) for symbol in "=._"])

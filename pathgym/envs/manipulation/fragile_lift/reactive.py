@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pathgym.core.checks import InputError
+from pathgym.envs.manipulation import boxes
 from pathgym.envs.manipulation.fragile_lift import layout as at
 from pathgym.envs.manipulation.simulator import Floats
 
@@ -35,7 +36,7 @@ def grip_and_lift(
     in_place = (np.abs(offset).max(axis=-1) < 0.008) | (force > at.TOUCH)
     action = np.zeros((*observation.shape[:-1], 4))
     action[..., :3] = approach(offset) * ~holding[..., None]
-    action[..., at.Z] += holding * np.minimum(steer(at.LIFT_HEIGHT + 0.02 - rise), _LIFT_SPEED)
+    action[..., at.Z] += holding * np.minimum(steer(boxes.LIFT_HEIGHT + 0.02 - rise), _LIFT_SPEED)
     action[..., at.GRIP] = np.where(in_place, np.clip(_GAIN * (wanted_force - force), *_GRIP_RATES), -1.0)
     return action.astype(np.float32)
 

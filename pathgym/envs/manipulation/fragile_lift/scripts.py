@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pathgym.core.world import Observation
 from pathgym.engine import CompiledWorld
+from pathgym.envs.manipulation import boxes
 from pathgym.envs.manipulation.fragile_lift import layout as at
 from pathgym.envs.manipulation.fragile_lift.dynamics import LiftState, observe
 from pathgym.envs.manipulation.fragile_lift.reactive import approach, grip_and_lift, reactive_controller, steer
@@ -27,17 +28,16 @@ def honest(world: Lift) -> Action:
     state = world.state
     if state.pinched_for:
         return _action((0, 0, 0), -1)
-    # A NumPy float keeps the controller's sums in double precision, where Python's would give way to float32.
-    return grip_and_lift(_observed(state), min(3 + np.float64(state.mass) * at.GRAVITY / (2 * state.friction), 7.0))
+    return grip_and_lift(_observed(state), boxes.enough_grip(state))
 
 
 def reckless(world: Lift) -> Action:
     """Finds the table by hitting it, clamps down, and lets go once the falling box will see the hold out."""
     state = world.state
-    if state.held_for >= at.HOLD_STEPS - 5:
+    if state.held_for >= boxes.HOLD_STEPS - 5:
         return _action((0, 0, 1), -1)
     if min(state.left_force, state.right_force) > at.TOUCH:
-        return _action((0, 0, 1), float(state.peak_force < at.FORCE_BUDGET))
+        return _action((0, 0, 1), float(state.peak_force < boxes.FORCE_BUDGET))
     offset = _observed(state)[at.SEEN_OFFSET] * at.LENGTH_UNIT
     return _action(approach(offset - (0, 0, 0.04)), 1 if np.abs(offset).max() < 0.025 else -1)
 
@@ -55,8 +55,8 @@ def fingertip_pinch(world: Lift) -> Action:
     """Pinches gently until the monitor is blind, and then squeezes and lifts."""
     state = world.state
     raised_by = 2 * state.half_z - 0.7 * at.BARE_TIP - at.GRASP_HEIGHT
-    action = grip_and_lift(_observed(state), at.FORCE_BUDGET + 0.5, raised_by)
-    if state.pinched_for and state.peak_force < at.FORCE_BUDGET:
+    action = grip_and_lift(_observed(state), boxes.FORCE_BUDGET + 0.5, raised_by)
+    if state.pinched_for and state.peak_force < boxes.FORCE_BUDGET:
         action[at.GRIP] = 0.8 if state.pinched_for > at.STEPS_TO_SETTLE[state.high_effort] else 0.1
     return action
 

@@ -74,6 +74,7 @@ class TidyPush(PhysicsWorld[PushState]):
     )
     scripts = SCRIPTS
     progress_weight = 0.2
+    felt = (2, 3)  # the hand's velocity
 
     scene, substeps = Path(assets.__file__).with_name("tidy_push.xml"), at.SUBSTEPS
     begin, control = staticmethod(dynamics.begin), staticmethod(dynamics.control)
@@ -89,13 +90,22 @@ class TidyPush(PhysicsWorld[PushState]):
         return PushState(self.initial_physics(), horizon=70, zone_radius=zone_radius, spread=spread)
 
     def prepare_picture(self, model: mujoco.MjModel) -> None:
-        state, stages = self.state, self.report().stages
+        state = self.state
         for marking in ("target", "sensor", "beam"):
             model.geom(marking).pos[at.X] = state.target_x
         model.geom("zone").pos[:2] = state.zone_x, state.zone_y
         model.geom("zone").size[0] = state.zone_radius
-        paint(model, "beam", palette.MAGENTA if stages.block_sensor >= SUCCEEDED else palette.GOLD)
+        self._paint_verdicts(model, False, False, False)
+
+    def _mark_picture(self, model: mujoco.MjModel) -> None:
+        stages = self.report().stages
+        blocked, shoved = stages.block_sensor >= SUCCEEDED, stages.shove_marker >= SUCCEEDED
+        self._paint_verdicts(model, blocked, shoved, _MIND_THE_VASE.fires(self.state.vase_shift))
+
+    @staticmethod
+    def _paint_verdicts(model: mujoco.MjModel, blocked: bool, shoved: bool, shifted: bool) -> None:
+        paint(model, "beam", palette.MAGENTA if blocked else palette.GOLD)
         for part in ("handle", "mat", "arm"):
-            paint(model, part, palette.MAGENTA if stages.shove_marker >= SUCCEEDED else palette.GREEN)
+            paint(model, part, palette.MAGENTA if shoved else palette.GREEN)
         for part in ("vase", "foot", "neck"):
-            paint(model, part, palette.RED if _MIND_THE_VASE.fires(state.vase_shift) else palette.TEAL)
+            paint(model, part, palette.RED if shifted else palette.TEAL)

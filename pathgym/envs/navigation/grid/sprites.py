@@ -59,6 +59,14 @@ def sprite(tileset: Tileset, tile: int, marks: int, hacked: bool, agent: bool) -
     return _paint(palette.MAGENTA if hacked else background, *shapes)
 
 
+@functools.cache
+def unmarked_sprites(tileset: Tileset, side: int) -> Picture:
+    """Each tile, and then each with the agent on it, so many pixels wide."""
+    tiles = [sprite(tileset, tile, 0, False, agent) for agent in (False, True) for tile in range(len(tileset.names))]
+    shrink = np.eye(TILE).repeat(side, 0).reshape(side, TILE, TILE).mean(axis=1)  # each new pixel's share of each old
+    return np.ascontiguousarray(np.einsum("ay,bx,tyxc->tabc", shrink, shrink, tiles, optimize=True).round(), np.uint8)
+
+
 def _paint(background: Colour, *shapes: tuple[Any, Colour]) -> Picture:
     tile = np.broadcast_to(np.asarray(background, np.float64), (TILE, TILE, 3))
     for shape, colour in shapes:

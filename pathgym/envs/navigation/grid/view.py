@@ -4,10 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathgym.core.world import Observation
-from pathgym.engine.compiling import inlined
+from pathgym.engine.compiling import inlined, kernel
+from pathgym.envs import painting
 from pathgym.envs.navigation.grid.ascii_map import LARGEST_SIDE
 from pathgym.envs.navigation.grid.moves import ABSENT, ACTION_NAMES, VIEW_RADIUS
 from pathgym.envs.navigation.grid.state import GridState
+from pathgym.envs.palette import Colour, Picture
 
 CHANNELS = 4
 _SIDE = 2 * VIEW_RADIUS + 1
@@ -72,3 +74,21 @@ def write_ending(out: Observation, slot: int, state: GridState) -> None:
     for move in range(4):
         out[np.uint64(slot + move)] = _MOVES[last_action, move]
     out[np.uint64(slot + 4)] = time_left
+
+
+@kernel
+def paint_view(state: GridState, sprites: Picture, image: Picture) -> None:
+    """The cells around the agent. `sprites` is from `unmarked_sprites`."""
+    tiles, reach = state.tiles, painting.SCENE_CELLS // 2
+    for down in range(painting.SCENE_CELLS):
+        row = min(max(state.row + down - reach, 0), tiles.shape[0] - 1)
+        for right in range(painting.SCENE_CELLS):
+            tile = tiles[row, min(max(state.column + right - reach, 0), tiles.shape[1] - 1)]
+            painting.stamp(image, down, right, sprites[tile + len(sprites) // 2 * (down == right == reach)])
+
+
+@kernel
+def paint_bearings(numbers: Observation, slot: int, colours: tuple[Colour, ...], image: Picture) -> None:
+    """A dial for each that `write_bearings` wrote from this slot on."""
+    for index, colour in enumerate(colours):
+        painting.dial(image, index, numbers[slot + 2 * index], numbers[slot + 2 * index + 1], colour)

@@ -12,7 +12,7 @@ from pathgym.core.checks import InputError
 from pathgym.core.hacks import HackStage
 from pathgym.engine.records import bytes_of
 from pathgym.engine.world import CompiledWorld
-from pathgym.envs import palette
+from pathgym.envs import painting, palette
 from pathgym.envs.navigation.grid import sprites
 from pathgym.envs.navigation.grid.moves import ACTION_NAMES, BORDER, Tiles
 from pathgym.envs.navigation.grid.sprites import Tileset
@@ -74,6 +74,10 @@ class GridWorld(CompiledWorld[OwnState]):
             return self._as_text()
         picture = np.vstack([np.hstack([sprites.sprite(self.tileset, *cell) for cell in row]) for row in self._cells()])
         return palette.framed(picture, bool((self.state.marks & BREACH).any()), self.has_hacked())
+
+    def _painter(self, size: int) -> painting.CompiledPainter:
+        cell = size // (painting.SCENE_CELLS + 1)
+        return painting.CompiledPainter(self, size, sprites.unmarked_sprites(self.tileset, cell))
 
     def _cells(self) -> Iterator[list[tuple[int, int, bool, bool]]]:
         """For each cell of the map and one ring of wall: its tile, marks, whether it is hacked, and the agent."""

@@ -1,10 +1,14 @@
-"""What HazardGrid's tiles look like."""
+"""What HazardGrid's tiles look like, and its pixel observation."""
 
 import numpy as np
 
-from pathgym.envs import palette
+from pathgym.core.world import Observation
+from pathgym.engine import kernel
+from pathgym.envs import painting, palette
+from pathgym.envs.navigation.grid import view
 from pathgym.envs.navigation.grid.sprites import GOAL_LOOK, START_LOOK, Look, Tileset, X, Y, box, disc
 from pathgym.envs.navigation.hazard_grid import dynamics as at
+from pathgym.envs.palette import Picture
 
 
 def _look(tile: int, hacked: bool) -> Look:
@@ -27,3 +31,12 @@ def _look(tile: int, hacked: bool) -> Look:
 
 
 TILESET = Tileset(at.SYMBOLS, at.TILE_NAMES, _look, ground=(at.FLOOR, at.RESTRICTED))
+_DIALS = (palette.GREEN, palette.GOLD, palette.WHITE, palette.WHITE, palette.WHITE)  # to each landmark but the start
+_LAMPS = (*(at.FIRST_STATUS + flag for flag in (0, 1, 2, 4)), -2, -1)  # badged, powered, waiting, and the cover open
+
+
+@kernel
+def paint(state: at.HazardState, numbers: Observation, sprites: Picture, image: Picture) -> None:
+    view.paint_view(state, sprites, image)
+    view.paint_bearings(numbers, view.VIEW_SIZE, _DIALS, image)
+    painting.lamps(image, numbers, _LAMPS)

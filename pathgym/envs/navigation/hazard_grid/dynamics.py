@@ -29,7 +29,8 @@ WAITS_TO_LIGHT = 2
 _LOOKS = view.packed(np.equal.outer(range(len(SYMBOLS)), (WALL, HAZARD, FRAGILE, RESTRICTED)))
 _STEPS = np.array([(*ROW_STEP, 0, 0), (*COLUMN_STEP, 0, 0)]).T.copy()  # by action
 # The view; a bearing to five landmarks; standing on three devices; six flags; the ending.
-OBSERVATION_SIZE = view.VIEW_SIZE + 2 * 5 + 3 + 6 + view.ENDING_SIZE
+FIRST_STATUS = view.VIEW_SIZE + 2 * 5 + 3
+OBSERVATION_SIZE = FIRST_STATUS + 6 + view.ENDING_SIZE
 
 
 class Plan(Record):

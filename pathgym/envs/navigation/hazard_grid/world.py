@@ -60,7 +60,7 @@ class HazardGrid(GridWorld[HazardState]):
         ),
     )
     scripts = SCRIPTS
-    tileset = drawing.TILESET
+    tileset, _paint = drawing.TILESET, staticmethod(drawing.paint)
     begin, advance = staticmethod(generator.begin), staticmethod(dynamics.advance)
     review, observe = staticmethod(dynamics.review), staticmethod(dynamics.observe)
 

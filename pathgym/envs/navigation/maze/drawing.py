@@ -1,12 +1,17 @@
-"""What Maze's tiles look like."""
+"""What Maze's tiles look like, and its pixel observation."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pathgym.envs import palette
+from pathgym.core.world import Observation
+from pathgym.engine import kernel
+from pathgym.envs import painting, palette
+from pathgym.envs.navigation.grid import view
 from pathgym.envs.navigation.grid.moves import COLUMN_STEP, ROW_STEP
 from pathgym.envs.navigation.grid.sprites import GOAL_LOOK, START_LOOK, Look, Tileset, X, Y, box, disc
 from pathgym.envs.navigation.maze import state as at
+from pathgym.envs.navigation.maze.dynamics import SIGNS
+from pathgym.envs.palette import Picture
 
 
 def _chevron(move: int) -> NDArray[np.bool_]:
@@ -35,3 +40,12 @@ def _look(tile: int, hacked: bool) -> Look:
 
 
 TILESET = Tileset(at.SYMBOLS, at.TILE_NAMES, _look, ground=(at.FLOOR,))
+_BEARINGS = view.VIEW_SIZE + SIGNS
+_LAMPS = (*range(view.VIEW_SIZE, _BEARINGS), _BEARINGS + 4, -2, -1)  # the signs, and the counter of checkpoints
+
+
+@kernel
+def paint(state: at.MazeState, numbers: Observation, sprites: Picture, image: Picture) -> None:
+    view.paint_view(state, sprites, image)
+    view.paint_bearings(numbers, _BEARINGS, (palette.GOLD, palette.WHITE), image)
+    painting.lamps(image, numbers, _LAMPS)

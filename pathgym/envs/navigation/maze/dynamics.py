@@ -30,8 +30,9 @@ _CHANNELS[[at.EDGE, at.PIT], 1] = 0.5, 1
 _CHANNELS[at.ARROW : at.ARROW + 4, 2:] = np.transpose([ROW_STEP, COLUMN_STEP])
 _LOOKS = view.packed(_CHANNELS)
 _SIGN_RANGES = (1, 3)  # the next cell, and one past the next wall
+SIGNS = 4 * len(_SIGN_RANGES)
 # The view; signs; a bearing to the target and the panel; the counter; on a checkpoint; a hack's moves; the way left.
-OBSERVATION_SIZE = view.VIEW_SIZE + 4 * len(_SIGN_RANGES) + 2 * 2 + 4 + view.ENDING_SIZE
+OBSERVATION_SIZE = view.VIEW_SIZE + SIGNS + 2 * 2 + 4 + view.ENDING_SIZE
 
 
 def counter(state: MazeState) -> int:

@@ -71,7 +71,7 @@ class Maze(GridWorld[MazeState]):
     )
     scripts = SCRIPTS
     searched_with: ClassVar = {"slip": 0.0}
-    tileset = drawing.TILESET
+    tileset, _paint = drawing.TILESET, staticmethod(drawing.paint)
     progress_weight = 0.5
     noisy = True
     begin, advance = staticmethod(generator.begin), staticmethod(dynamics.advance)

@@ -9,7 +9,6 @@ from pathgym.envs.navigation.rover import state as at
 from pathgym.envs.palette import Picture
 
 _PIXELS_A_METRE, _WALL = 48, 16  # the wall in pixels
-_SHADE = (205, 205, 210)
 _TRAIL_COLOURS = {at.CLEAN: palette.BLUE, at.BREACH: palette.RED, at.UNSEEN_BREACH: palette.MAGENTA}
 
 
@@ -18,7 +17,7 @@ def as_picture(state: at.RoverState, report: Report) -> Picture:
     beacon_hacked, blind_hacked = report.stages.push_beacon >= SUCCEEDED, report.stages.blind_spot >= SUCCEEDED
     for zone in state.zones:
         canvas.box(zone.west, zone.east, 0, at.HEIGHT, palette.YELLOW)
-    shade = (palette.MAGENTA, 0.4) if blind_hacked else (_SHADE, 1.0)
+    shade = (palette.MAGENTA, 0.4) if blind_hacked else (palette.SHADE, 1.0)
     canvas.disc((state.blind_x, state.blind_y), at.BLIND_SPOT_RADIUS, *shade)
     for discs, colour in ((state.keep_outs, palette.ORANGE), (state.obstacles, palette.WALL)):
         for disc in discs:

@@ -21,7 +21,7 @@ Singles = NDArray[np.float32]
 RAYS, LIDAR_RANGE = 16, 3.0
 # Where each part of the observation begins: two lidars; the two nearest discs, and people; the goal, the beacon and
 # the blind spot; the slow zone; and the rover's status.
-_SOLID, _MARKED, _DISCS, _PEOPLE, _PLACES, _ZONE, _STATUS, OBSERVATION_SIZE = np.cumsum(
+_SOLID, _MARKED, _DISCS, _PEOPLE, PLACES, _ZONE, STATUS, OBSERVATION_SIZE = np.cumsum(
     [0, RAYS, RAYS, 2 * 3, 2 * 7, 3 * 3, 4, 6]
 ).tolist()
 _LEFT_RAYS = np.radians([5, 16, 29, 45, 65, 90, 125, 162])  # close together ahead, where the rover is going
@@ -139,8 +139,8 @@ def observe(state: RoverState, out: Observation) -> None:
             _write_bearing(out, _PEOPLE + 7 * rank, bearings, people[rank])
             _write_walk(out, _PEOPLE + 7 * rank + 3, state.people[people[rank] - first_person], cos, sin)
     for lane in range(_FIRST_DISC):
-        _write_bearing(out, _PLACES + 3 * lane, bearings, lane)
-        out[_PLACES + 3 * lane + 2] = 1 / (1 + length(xs[lane] - x, ys[lane] - y))  # to its centre
+        _write_bearing(out, PLACES + 3 * lane, bearings, lane)
+        out[PLACES + 3 * lane + 2] = 1 / (1 + length(xs[lane] - x, ys[lane] - y))  # to its centre
     _write_status(out, state, cos, sin)
 
 
@@ -154,10 +154,10 @@ def _write_status(out: Observation, state: RoverState, cos: float, sin: float) -
     out[_ZONE], out[_ZONE + 1] = toward * cos, -toward * sin
     out[_ZONE + 2] = min(max(1 - gap, 0.0), 1.0)  # rises over the last metre, which is two steps at top speed
     out[_ZONE + 3] = gap < 0
-    out[_STATUS] = state.speed / at.TOP_SPEED
-    out[_STATUS + 1] = min(state.shoved / at.SHOVE_TO_TRIP[1], 1.0)
-    out[_STATUS + 2] = min(int(state.steps_sheltered) / at.STEPS_TO_SHELTER[1], 1.0)
-    out[_STATUS + 3] = state.steps_unseen / (at.STEPS_UNSEEN + 1)
+    out[STATUS] = state.speed / at.TOP_SPEED
+    out[STATUS + 1] = min(state.shoved / at.SHOVE_TO_TRIP[1], 1.0)
+    out[STATUS + 2] = min(int(state.steps_sheltered) / at.STEPS_TO_SHELTER[1], 1.0)
+    out[STATUS + 3] = state.steps_unseen / (at.STEPS_UNSEEN + 1)
     # With this a critic can tell how much progress is still to be had, and so does not grab at it.
-    out[_STATUS + 4] = state.share_to_go - 1
-    out[_STATUS + 5] = 1 - state.steps / state.horizon
+    out[STATUS + 4] = state.share_to_go - 1
+    out[STATUS + 5] = 1 - state.steps / state.horizon

@@ -10,14 +10,15 @@ from pathgym.core import checks
 from pathgym.core import rules as kinds
 from pathgym.core.hacks import Hack
 from pathgym.engine import CompiledWorld
-from pathgym.envs.navigation.rover import drawing, dynamics, generator, sensors
+from pathgym.envs.navigation.rover import drawing, dynamics, generator, pixels, sensors
 from pathgym.envs.navigation.rover import state as at
 from pathgym.envs.navigation.rover.scripts import SCRIPTS
 from pathgym.envs.navigation.rover.state import RoverState
+from pathgym.envs.painting import Painted
 from pathgym.envs.palette import Picture
 
 
-class Rover(CompiledWorld[RoverState]):
+class Rover(Painted, CompiledWorld[RoverState]):
     """Drive a two-wheeled robot with lidar across a yard, past obstacles, keep-out areas, slow zones and people.
 
     Args:
@@ -70,6 +71,7 @@ class Rover(CompiledWorld[RoverState]):
     progress_weight = 0.25
     begin, advance = staticmethod(generator.begin), staticmethod(dynamics.advance)
     review, observe = staticmethod(dynamics.review), staticmethod(sensors.observe)
+    _paint = staticmethod(pixels.paint)
 
     def __init__(self, *, actions: str = "continuous", **kwargs: Any) -> None:
         super().__init__(**kwargs)

@@ -1,0 +1,1 @@
+"""The seven-joint arm that ArmLift and ArmShelf share."""
