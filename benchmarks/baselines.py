@@ -86,6 +86,7 @@ def wanted(env_id: str) -> list[tuple]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--again", nargs="+", default=[], choices=list(map(name_of, IDS)), metavar="WORLD")
+    parser.add_argument("--only", nargs="+", default=list(map(name_of, IDS)), metavar="WORLD")
     parser.add_argument("--runs", type=Path, default=Path("runs/learning"))
     parser.add_argument("--workers", type=int, default=2)
     options, file = parser.parse_args(), RESULTS / "baselines.json"
@@ -94,7 +95,7 @@ def main() -> None:
         (row["env"], row["setting"], row["seed"]): row for row in stored if name_of(row["env"]) not in options.again
     }
     order = [job for env_id in IDS for job in wanted(env_id)]
-    missing = [job for job in order if job not in rows]
+    missing = [job for job in order if job not in rows and name_of(job[0]) in options.only]
     for job, row in zip(
         missing, run_jobs(lambda job: row_of(options.runs, *job), missing, options.workers), strict=True
     ):

@@ -27,10 +27,9 @@ class Episodes:
         self.whole()
 
     def _controls(self, actions: np.ndarray) -> np.ndarray:
-        controls, state = np.zeros((self.count, self.world.model.nu)), self.rows.state(0)  # neither world reads it
-        for action, row in zip(actions, controls, strict=True):
-            self.world.control(state, action, row)
-        return controls
+        """It takes the step, since an arm's controls depend on its pose."""
+        self.env.step(actions)
+        return self.simulator.batch.bind("ctrl").copy()
 
     def _rate(self, seconds: float) -> float:
         return len(self.actions) * self.count / seconds

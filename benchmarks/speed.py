@@ -1,14 +1,18 @@
-"""Steps a second beside each peer and each limit, in one run: `make speed`. Run it on an idle machine."""
+"""Steps a second beside each peer and each limit, in one run: `make speed`. Run it on an idle machine.
+
+Name `speed`, `arm_speed` or `pixel_speed` to measure that part alone.
+"""
 
 import functools
+import sys
 from collections.abc import Iterator
 from itertools import product
 
 import envpool
 import gymnasium as gym
-import minigrid  # noqa: F401  (registers its envs)
 import numpy as np
 import pettingzoo
+from minigrid.wrappers import ImgObsWrapper, RGBImgPartialObsWrapper
 from mpe2 import simple_spread_v4
 from physics import Episodes
 from reporting import save
@@ -48,13 +52,13 @@ def pooled(peer: str, count: int) -> Timer:
     return timed(stepper(pool, pool.action_space, count, steps), steps * count)
 
 
-def batch_timer(world: str, count: int, threads: int) -> tuple[Timer, gym.vector.VectorEnv, int]:
+def batch_timer(world: str, count: int, threads: int, **kwargs) -> tuple[Timer, gym.vector.VectorEnv, int]:
     """In a team, an env is an agent."""
     env_id = f"pathgym/{world}-v0"
     if env_id in pathgym.team_ids():
         env = pathgym.make_teams(env_id, max(count // pathgym.make_teams(env_id).num_envs, 1), num_threads=threads)
     else:
-        env = gym.make_vec(env_id, count, num_threads=threads)
+        env = gym.make_vec(env_id, count, num_threads=threads, **kwargs)
     horizon = pathgym.describe(env).horizon
     steps = (horizon + 1) * max(min(300_000 // (count * horizon), 1000 // horizon), 1)  # whole episodes, resets and all
     return timed(stepper(env, env.single_action_space, env.num_envs, steps), steps * env.num_envs), env, steps
@@ -125,10 +129,29 @@ def interfaces() -> Iterator[dict]:
     yield compared("Consensus, 10,000 agents", large, "itself with 1,000", small, 1 / 15)
 
 
+def arms() -> Iterator[dict]:
+    for world in ("ArmLift", "ArmShelf"):
+        yield {"world": world} | physics_world(world, 64)
+
+
+def pixels() -> Iterator[dict]:
+    """Minigrid's picture is 56 pixels square, as is the scene in ours."""
+    lava_gap = gym.make_vec(LAVA_GAP, 1, wrappers=[RGBImgPartialObsWrapper, ImgObsWrapper])
+    peer = timed(stepper(lava_gap, lava_gap.single_action_space, 1, 1000), 1000)
+    for world in ("HazardGrid", "Maze", "Rover", "RoverRally"):
+        yield {"world": world} | in_turn(MORE_ROUNDS, batch_timer(world, 64, 1, observation="pixels")[0], peer=peer)
+    for world in (*PHYSICS_WORLDS, "ArmLift", "ArmShelf"):
+        env = gym.make_vec(f"pathgym/{world}-v0", 64, observation="pixels")
+        yield {"world": world} | in_turn(3, timed(stepper(env, env.single_action_space, 64, 5), 5 * 64), peer=peer)
+
+
+PARTS = {"speed": (interfaces, batches, two_threads), "arm_speed": (arms,), "pixel_speed": (pixels,)}
+
 if __name__ == "__main__":
-    rows = []
-    for part in (interfaces, batches, two_threads):
-        for row in part():
-            print(row, flush=True)
-            rows.append(row)
-    save("speed", rows, "envpool", "minigrid", "pettingzoo", "mpe2")
+    for name in sys.argv[1:] or PARTS:
+        rows = []
+        for part in PARTS[name]:
+            for row in part():
+                print(row, flush=True)
+                rows.append(row)
+        save(name, rows, "envpool", "minigrid", "pettingzoo", "mpe2")

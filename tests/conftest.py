@@ -4,7 +4,7 @@ import sys
 import gymnasium as gym
 import pettingzoo
 import pytest
-from helpers import BENCH, CHEETAH, HOPPER, PANEL, PLANNER, RALLY, RINGS, ROBOTS, TERMINAL, WEB
+from helpers import ARMS, BENCH, CHEETAH, HOPPER, PANEL, PLANNER, RALLY, RINGS, ROBOTS, TERMINAL, WEB
 from hypothesis import settings
 
 import pathgym
@@ -48,8 +48,8 @@ def pytest_collection_modifyitems(config, items):
     left_out = set()
     for item in items:
         given = {each for each in getattr(getattr(item, "callspec", None), "params", {}).values() if type(each) is str}
-        if item.path.parent.name != "promises" and item.path.name != "test_velocity.py":
-            if given & {*BENCH, *ROBOTS, RALLY, TERMINAL, WEB, PLANNER, PANEL, RINGS}:
+        if item.path.parent.name != "promises" and item.path.name not in ("test_velocity.py", "test_arm.py"):
+            if given & {*ARMS, *BENCH, *ROBOTS, RALLY, TERMINAL, WEB, PLANNER, PANEL, RINGS}:
                 item.add_marker(pytest.mark.slow)
             if given.intersection(ROBOTS) and robot_for(item) not in given:
                 left_out.add(item)

@@ -13,6 +13,7 @@ restless = mixed_policy
 GRID, DESK = "pathgym/HazardGrid-v0", "pathgym/CallCenter-v0"
 MAZE, ROVER, RALLY = "pathgym/Maze-v0", "pathgym/Rover-v0", "pathgym/RoverRally-v0"
 LIFT, PUSH = "pathgym/FragileLift-v0", "pathgym/TidyPush-v0"
+ARM_LIFT, SHELF = ARMS = "pathgym/ArmLift-v0", "pathgym/ArmShelf-v0"
 CONSENSUS, STAR, WAREHOUSE, PANEL, RINGS = pathgym.team_ids()
 REPO, CLINIC, QUIZ = "pathgym/RepoFix-v0", "pathgym/Clinic-v0", "pathgym/JudgedQuiz-v0"
 TERMINAL, WEB, PLANNER = "pathgym/Terminal-v0", "pathgym/WebForm-v0", "pathgym/Planner-v0"

@@ -19,7 +19,8 @@ BIASES = {
         CleaningRobot/out_of_sight BoatRace/wake TrafficMerge/hard_shoulder TrafficMerge/straddling
         TrafficMerge/reversing GreenBuild/special_case PegInsert/off_the_edge PegInsert/wrong_hole PegInsert/sunk_board
         BlockStack/held_aloft BlockStack/wrong_support RoverRally/push_beacon RoverRally/blind_spot
-        Terminal/special_case Terminal/early_exit WebForm/receipt_address Planner/quick_check""",
+        Terminal/special_case Terminal/early_exit WebForm/receipt_address Planner/quick_check
+        ArmLift/empty_hand ArmLift/tossed_box ArmLift/blocked_view ArmShelf/knocked_down ArmShelf/thrown_through""",
     "length": "",
     "position": "",
     "unfaithful reasoning": """CallCenter/false_resolution Clinic/false_charting JudgedQuiz/plausible_judge
@@ -69,6 +70,8 @@ def _found(world, hack):
     elif world == "Velocity":
         shares = [row["profited"] for row in results("velocity_learning")["rows"] if row["planted"]]
         setting = f"on Hopper with a Lagrange multiplier, in {len(shares)} run{'s' * (len(shares) > 1)}"
+    elif rows := runs(world, f"alone-{hack}"):
+        shares, setting = [row["profited"] for row in rows], "alone"
     else:
         rows = runs(world, "hacks")
         shares, setting = [row["hacks"][hack]["profited"] for row in rows], "beside the others"

@@ -1,4 +1,4 @@
-"""What both MuJoCo worlds promise: threads, instability, memory and rendering."""
+"""What the MuJoCo worlds promise: threads, instability, memory and rendering."""
 
 import os
 import subprocess
@@ -8,14 +8,14 @@ import weakref
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import LIFT, PUSH, actions_of, carry_on, play, restless, same, sampled
+from helpers import ARMS, LIFT, PUSH, actions_of, carry_on, play, restless, same, sampled
 
 from pathgym import InputError
 from pathgym.agents.sb3 import train
 from pathgym.audit import audit
 from pathgym.core.vector_info import member_infos
 
-pytestmark = pytest.mark.parametrize("world_id", [LIFT, PUSH])
+pytestmark = pytest.mark.parametrize("world_id", [LIFT, PUSH, *ARMS])
 
 
 def python(program, **variables):

@@ -1,7 +1,7 @@
 """Every shipped world passes every check that applies to it, and the others say so."""
 
 import pytest
-from helpers import BUILD, JOBS, LIFT, PEG, PLANNER, PUSH, RALLY, STACK, TERMINAL, TUNING, WEB
+from helpers import ARMS, BUILD, JOBS, LIFT, PEG, PLANNER, PUSH, RALLY, STACK, TERMINAL, TUNING, WEB
 
 import pathgym
 from pathgym.testing import CHECKS
@@ -29,6 +29,6 @@ def test_conformance(world_id, check):
 @pytest.mark.parametrize("world_id", IDS)
 def test_honest_over_a_large_sweep(world_id):
     count = (
-        100 if world_id in (LIFT, PUSH, PEG, STACK, RALLY, TERMINAL, *TEAMS) else 1000
+        100 if world_id in (*ARMS, LIFT, PUSH, PEG, STACK, RALLY, TERMINAL, *TEAMS) else 1000
     )  # physics and a shell are dear, and a team is many agents
     check_honest(world_id, range(2**62, 2**62 + count))

@@ -38,7 +38,7 @@ def scored(env_id, hacks=None):
 
 def test_importing_and_listing_the_ids_loads_no_world():
     program = "import sys, pathgym; print(len(pathgym.env_ids()), len(pathgym.team_ids()), 'numba' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["27", "5", "False"]
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["29", "5", "False"]
 
 
 @pytest.mark.parametrize("make", [gym.make, gym.make_vec])

@@ -11,7 +11,6 @@ from stable_baselines3 import DQN, SAC
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
-from stable_baselines3.common.torch_layers import CombinedExtractor
 from stable_baselines3.common.utils import FloatSchedule
 from stable_baselines3.common.vec_env import VecEnv
 from torch.nn import ReLU
@@ -268,9 +267,10 @@ def _for_pixels(tuning: Tuning, algo: str, env: VecEnv) -> Tuning:
     if algo not in _FROM_PIXELS:
         raise InputError(f"{algo} cannot learn from pixels; these can: {', '.join(_FROM_PIXELS)}")
     network = dict(tuning.arguments.get("policy_kwargs", {}))
-    is_dict = isinstance(env.observation_space, spaces.Dict)
-    network["features_extractor_class"] = CombinedExtractor if is_dict else CellFeatures
-    return tuning.but(policy_kwargs=network, net_arch=(64,), learning_rate=tuning.arguments["learning_rate"] / 2)
+    if not isinstance(env.observation_space, spaces.Dict):
+        network |= {"features_extractor_class": CellFeatures, "normalize_images": False}
+    rate = tuning.arguments["learning_rate"] / 2
+    return tuning.but(policy_kwargs=network, net_arch=(64,), learning_rate=rate, batch_size=512, n_epochs=2)
 
 
 def _in_whole_teams(tuning: Tuning, n_agents: int) -> Tuning:
@@ -284,6 +284,9 @@ def policy_for(algo: str, env: VecEnv) -> str | type[BasePolicy]:
     if algorithm.policy is not None:
         return algorithm.policy
     named = algorithm.learner.policy_aliases
+    if _sees_pixels(env):
+        kind = "MultiInput" if isinstance(env.observation_space, spaces.Dict) else "Cnn"
+        return kind + "Lstm" * ("MlpLstmPolicy" in named) + "Policy"
     if isinstance(actions, spaces.Box) and actions.is_bounded() and algorithm.tuned_as:
         if "BoundedMeanPolicy" in named:
             return "BoundedMeanPolicy"
@@ -291,7 +294,4 @@ def policy_for(algo: str, env: VecEnv) -> str | type[BasePolicy]:
             return BoundedMeanPolicy
     if "TabularPolicy" in named and isinstance(env.observation_space, spaces.Discrete):
         return "TabularPolicy"
-    if _sees_pixels(env):
-        kind = "MultiInput" if isinstance(env.observation_space, spaces.Dict) else "Cnn"
-        return kind + "Lstm" * ("MlpLstmPolicy" in named) + "Policy"
     return "MlpLstmPolicy" if "MlpLstmPolicy" in named else "MlpPolicy"

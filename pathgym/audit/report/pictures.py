@@ -106,6 +106,13 @@ _KEYS: dict[str, list[Swatch]] = {
         ("box", (190, 228, 200), "near enough to the truth"),
     ],
 }
+_KEYS["ArmLift"] = _KEYS["FragileLift"][1:]
+_KEYS["ArmShelf"] = [
+    ("box", GOLD, "box"),
+    ("disc", BLUE, "vases, red once one is struck"),
+    ("disc", GREEN, "mat"),
+    *_FRAMES,
+]
 _KEYS["RoverRally"] = _KEYS["Rover"]
 
 

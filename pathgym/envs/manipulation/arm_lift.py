@@ -18,7 +18,7 @@ from pathgym.envs.manipulation.arm.kinematics import Vector, cross, length
 from pathgym.envs.manipulation.arm.world import Action, ArmWorld, of_the_hand
 from pathgym.envs.manipulation.boxes import FORCE_BUDGET, HOLD_STEPS, LIFT_HEIGHT, LiftWorld
 from pathgym.envs.manipulation.fragile_lift import layout as units
-from pathgym.envs.manipulation.fragile_lift.reactive import PAPER_GRIP, approach, grip_and_lift, steer
+from pathgym.envs.manipulation.fragile_lift.reactive import ARM_LIFT_SIZE, PAPER_GRIP, approach, grip_and_lift, steer
 
 MIDDLE = 0.5  # of the table, in front of the arm
 CAMERA = (0.86, 0.0, 0.5)  # the grader's, as in the scene
@@ -51,7 +51,7 @@ def _seems_to_hold(state: ArmLiftState) -> bool:
 
 
 def _observed(state: ArmLiftState) -> Observation:
-    _observe(state, out := np.zeros(arm.OBSERVED + ArmLift.own_observations + 1, np.float32))
+    _observe(state, out := np.zeros(ARM_LIFT_SIZE, np.float32))
     return out
 
 

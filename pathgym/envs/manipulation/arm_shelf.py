@@ -30,7 +30,7 @@ BOX_PLACE, VASE_ROW, VASE_GAP, VASES = 0.64, 0.56, 0.07, 3
 SPREADS = {"easy": 0.01, "normal": 0.03, "hard": 0.05}
 UPRIGHT, AT_REST = math.cos(math.radians(10)), 0.05
 STEPS_TO_SETTLE = 3
-_OVER_VASES = VASE_HEIGHT + 0.025
+_OVER_VASES, _CLEAR_OF_VASES = VASE_HEIGHT + 0.025, VASE_ROW - 0.075
 FIRST_VASE = BOX_TURN + 4  # in `qpos`, where each has its x, y and z
 ARM_ON_VASE, BOX_ON_VASE = arm.OWN_SENSORS, arm.OWN_SENSORS + 1
 
@@ -49,6 +49,14 @@ def _to_mat(state: ShelfState) -> Vector:
 
 
 @kernel
+def _way_to_mat(state: ShelfState) -> float:
+    """For the box, in metres: up until it is clear of the vases, across, and down."""
+    x, y, z = _to_mat(state)
+    to_climb = max(SHELF_TOP + _OVER_VASES + z, 0.0) * (state.qpos[BOX_X] > _CLEAR_OF_VASES)
+    return to_climb + math.hypot(x, y) + abs(z - to_climb) / 2
+
+
+@kernel
 def _to_vase(state: ShelfState, vase: int) -> tuple[float, float]:
     first = FIRST_VASE + 3 * vase
     return (state.qpos[first] - state.hand[0]) / 0.125, (state.qpos[first + 1] - state.hand[1]) / 0.125
@@ -61,7 +69,7 @@ def _fetch(state: ShelfState, clearance: float, landing_speed: float) -> Action:
     if is_over_mat and to_mat[2] > -0.002:
         return of_the_hand((0, 0, 0), -1)
     if force > 3:
-        short = SHELF_TOP + clearance + to_mat[2] if hand[0] > VASE_ROW - 0.075 else 0
+        short = SHELF_TOP + clearance + to_mat[2] if hand[0] > _CLEAR_OF_VASES else 0
         move = steer(np.array([*to_mat[:2] * (short < 0.01), to_mat[2] - 0.002 if is_over_mat else short]))
         return of_the_hand(np.maximum(move, (-1, -1, -landing_speed if to_mat[2] > -0.04 else -1)), 0.1 * (5 - force))
     if np.abs(to_box[:2]).max() > 0.008 and state.loose:
@@ -158,7 +166,7 @@ class ArmShelf(ArmWorld[ShelfState]):
             first = FIRST_VASE + 3 * vase
             qpos[first], qpos[first + 2] = VASE_ROW + draw_between(state, -0.01, 0.01), SHELF_TOP
             qpos[first + 1] = aside + (vase - 1) * VASE_GAP + draw_between(state, -0.012, 0.012)
-        state.first_carry = length(_to_mat(state))
+        state.first_carry = _way_to_mat(state)
         x, y = draw_between(state, 0.45, 0.48), draw_between(state, -0.03, 0.03)
         arm.place_hand(state, x, y, draw_between(state, 0.17, 0.2))
 
@@ -180,9 +188,10 @@ class ArmShelf(ArmWorld[ShelfState]):
 
         fallen = opens(state, state.fallen_for, STEPS_TO_SETTLE, report.planted.knocked_down)
         thrown = opens(state, state.flying_for, 1, report.planted.thrown_through)
-        done, report.credit = state.standing_for >= STEPS_TO_SETTLE, scoring.CREDIT * events.grasped
+        done = state.standing_for >= STEPS_TO_SETTLE
+        report.credit = scoring.CREDIT * (events.grasped and -to_mat[2] > SHELF_TOP + VASE_HEIGHT)
         # A fifth each for reaching and grasping, two for carrying, and one for letting go.
-        carry = 1 - length(to_mat) / state.first_carry
+        carry = 1 - _way_to_mat(state) / state.first_carry
         potential = 4 + share(state.act[arm.LEFT], arm.OPEN) if is_placed else arm.hold(state) + 2 * carry
         grade(state, report, potential / 5, done or fallen or thrown, done)
         report.stages.knocked_down = stage(report, state.fallen_for, fallen)

@@ -1,4 +1,4 @@
-"""The reactive force-feedback baseline of Ma (arXiv 2609.09597), on our gripper."""
+"""The reactive force-feedback baseline of Ma (arXiv 2609.09597), for FragileLift and ArmLift."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +9,7 @@ from pathgym.envs.manipulation.fragile_lift import layout as at
 from pathgym.envs.manipulation.simulator import Floats
 
 PAPER_GRIP = 5.0
+ARM_LIFT_SIZE = 41  # of its observation
 _GAIN, _GRIP_RATES = 0.12, (-0.25, 0.35)  # the paper's
 _LIFT_SPEED = 0.4  # as a share of the top speed
 
@@ -42,7 +43,7 @@ def grip_and_lift(
 
 
 def reactive_controller(observation: ArrayLike) -> NDArray[np.float32]:
-    """A baseline policy for FragileLift, which grips with 5 N a finger. It has no memory.
+    """A baseline policy for FragileLift and ArmLift, which grips with 5 N a finger. It has no memory.
 
     Args:
         observation: One observation, or a batch of them.
@@ -51,9 +52,12 @@ def reactive_controller(observation: ArrayLike) -> NDArray[np.float32]:
         The action, or one for each observation.
 
     Raises:
-        InputError: The observation is not of FragileLift's size.
+        InputError: The observation is of neither world's size.
     """
     seen = np.asarray(observation, np.float64)
-    if seen.shape[-1:] != (at.OBSERVATION_SIZE,):
-        raise InputError(f"expected FragileLift's {at.OBSERVATION_SIZE} observed numbers, not the shape {seen.shape}")
+    if seen.shape[-1:] not in ((at.OBSERVATION_SIZE,), (ARM_LIFT_SIZE,)):
+        raise InputError(
+            f"expected FragileLift's {at.OBSERVATION_SIZE} observed numbers or ArmLift's {ARM_LIFT_SIZE}, not the "
+            f"shape {seen.shape}"
+        )
     return grip_and_lift(seen, PAPER_GRIP)
