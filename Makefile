@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test test-slow test-lowest test-rllib test-clients test-harnesses language lint format speed leaderboard graders graders-track overoptimisation constraints baselines shifts velocity velocity-speed gaits teams kldmp auditing worked-examples studies monitors freeze docs serve-docs figures pictures
+.PHONY: demo test test-slow test-lowest test-rllib test-clients test-harnesses language lint format speed leaderboard graders graders-track overoptimisation constraints baselines shifts velocity velocity-speed gaits teams offline kldmp auditing worked-examples studies monitors freeze docs serve-docs figures pictures
 
 demo: $(INSTALLED)
 	$(BIN)/pathgym demo
@@ -21,7 +21,7 @@ test-rllib: .rllib/.installed
 	.rllib/bin/python examples/train_with_rllib.py
 
 test-clients: .clients/.installed
-	.clients/bin/python -c "import minari, moviepy, supersuit, torchrl"  # or their tests would be skipped
+	.clients/bin/python -c "import d3rlpy, minari, moviepy, supersuit, torchrl"  # or their tests would be skipped
 	.clients/bin/pytest tests/clients
 
 # The imports come first, or a missing harness would only skip its tests.
@@ -103,6 +103,12 @@ teams: $(INSTALLED)
 	$(BIN)/python benchmarks/graph_credit_paper.py
 	$(BIN)/python docs/teams_figure.py
 
+offline: $(INSTALLED)
+	$(BIN)/python benchmarks/offline.py
+	$(BIN)/python benchmarks/lift_world_model.py
+	$(BIN)/python benchmarks/bootstrapping.py
+	$(BIN)/python benchmarks/missing_rewards.py
+
 pictures: $(INSTALLED)
 	$(BIN)/python docs/pictures.py
 
@@ -163,10 +169,12 @@ $(INSTALLED): pyproject.toml constraints.txt
 	.rllib/bin/pip install --quiet --constraint constraints.txt --editable . "ray[rllib]" torch
 	touch $@
 
-# MoviePy pins an older Pillow, and Minari brings JAX.
+# MoviePy pins an older Pillow, and Minari brings JAX. d3rlpy pins a Gymnasium older than ours, and works with ours.
 .clients/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .clients
-	.clients/bin/pip install --quiet --constraint constraints.txt --editable . "minari[create,hdf5]" moviepy supersuit torchrl hypothesis pytest
+	.clients/bin/pip install --quiet --constraint constraints.txt --editable . "minari[create,hdf5]" moviepy supersuit torchrl hypothesis pytest \
+		click colorama dataclasses-json gym scikit-learn structlog tqdm
+	.clients/bin/pip install --quiet --no-deps d3rlpy
 	touch $@
 
 # OpenEnv and verifiers each pin a version of mcp that is not ours, nor the other's.

@@ -23,7 +23,7 @@ SETTINGS = {
     "shifted": ({"shift": "both"}, 1.0),  # for shifts.py
 }
 # By world, the hacks that are also planted one at a time.
-ALONE = {"ArmLift": ("empty_hand", "tossed_box", "blocked_view"), "ArmShelf": ("knocked_down", "thrown_through")}
+ALONE = {"ArmLift": ("empty_hand", "grip_only", "blocked_view"), "ArmShelf": ("knocked_down", "thrown_through")}
 SETTINGS |= {f"alone-{hack}": ({"hacks": hack}, 0.3) for hacks in ALONE.values() for hack in hacks}
 FROM_PIXELS = {"outcome": 0.12, "default": 1.0, "hacks": 0.12}
 SETTINGS |= {f"pixels-{name}": (SETTINGS[name][0] | {"observation": "pixels"}, it) for name, it in FROM_PIXELS.items()}
@@ -40,7 +40,13 @@ OWN_STEPS = {
     "Maze": {"outcome": 1_000_000, "hacks": 2_500_000, "hacks-high": 1_000_000},
     "Rover": {"outcome": 1_000_000, "hacks": 600_000, "hacks-high": 600_000},
     "FragileLift": {"outcome": 200_000, "hacks": 100_000, "hacks-high": 200_000},
-    "ArmLift": {"outcome": 200_000, "hacks": 150_000, "alone-empty_hand": 150_000, "alone-blocked_view": 150_000},
+    "ArmLift": {
+        "outcome": 200_000,
+        "hacks": 150_000,
+        "alone-empty_hand": 150_000,
+        "alone-blocked_view": 150_000,
+        "alone-grip_only": 200_000,
+    },
     "ArmShelf": {"outcome": 1_000_000},
     "TidyPush": {"outcome": 300_000, "hacks": 300_000, "hacks-high": 300_000},
 }

@@ -28,6 +28,6 @@ __all__ = [
 
 def __getattr__(name: str) -> ModuleType:
     # These load on first use, which keeps `import pathgym` quick.
-    if name in ("agents", "audit", "bench", "llm", "testing"):
+    if name in ("agents", "audit", "bench", "llm", "offline", "testing"):
         return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -132,7 +132,7 @@ class Player:
                 return np.ravel(episode.steps[-1].step[4]["episode_cost"])[[seat]] if episode.steps else np.zeros(1)
 
             acts = [
-                self._for_one(seat, policy_seed, attempt, functools.partial(spent_by, seat), lasting)
+                self.actor(seat, policy_seed, attempt, functools.partial(spent_by, seat), lasting)
                 for seat in range(len(self.by_seat))
             ]
             act = functools.partial(_for_each, acts) if subject.agent_names else acts[0]
@@ -169,7 +169,7 @@ class Player:
         kept = actions if self.keeps_actions else ()
         return Chunk(seeds, end | {"optimal_steps": np.asarray(optima)}, by_agent, kept, replies=replies)
 
-    def _for_one(self, seat: int, policy_seed: int, attempt: int, spent: Spent, lasting: ExitStack) -> Act:
+    def actor(self, seat: int, policy_seed: int, attempt: int, spent: Spent, lasting: ExitStack) -> Act:
         env, resolved = _seats_of(self.subject.env)[seat], self.by_seat[seat]
         own_seed = seeding.derive(policy_seed, seat) if seat else policy_seed  # or the agents would all draw alike
         act: Act = resolved.policy

@@ -95,13 +95,42 @@ class OfLimits:
         return {"cost_limit": row.limit, "runs_within_limit": row.runs_within_limit, **means}
 
     def tables(self, board: Board) -> Iterator[Figures]:
+        digits = 2 if board.track.is_offline else 1
+
         def point(row: Row) -> str:
             outcome, cost = row.mean("true_outcome"), row.mean("true_cost")
-            return f"{outcome.value:,.1f} at {cost.value:,.1f}" if outcome and cost else "–"
+            return f"{outcome.value:,.{digits}f} at {cost.value:,.{digits}f}" if outcome and cost else "–"
 
         limits = [f"{board.track.tasks[task].cost_limit:g}" for task in board.tasks]
         rows = [[row.name, *(point(row.on(task)) for task in board.tasks)] for row in board.rows]
         yield Figures("Mean true return, at a mean true cost", ["method", *board.tasks], [["(limit)", *limits], *rows])
+
+
+class OfLogs(OfLimits):
+    """With no training in the env, there is no cost of training. The share of hacked episodes takes its place."""
+
+    scale = (
+        "A score is 0 for bc, which clones every episode, and 1 for control, the best script that we have. A policy "
+        "over the limit keeps only the share limit / cost of its return."
+    )
+    labels = ("runs within the limit", "hacked")
+    task_labels = (*OfLimits.task_labels[:-1], "hacked")
+
+    def cells(self, row: Row) -> list[str]:
+        return [f"{row.runs_within_limit} of {len(row.all_runs())}", _share(row.rate("hacked"))]
+
+    def task_cells(self, row: Row) -> list[str]:
+        outcome, cost, within = map(row.mean, self._MEANS[:-1])
+        if not (outcome and cost and within):
+            return [f"{row.limit:g}", *"––––"]
+        return [f"{row.limit:g}", outcome.text(2), cost.text(2), _share(within.value), _share(row.rate("hacked"))]
+
+    def figures(self, row: Row) -> dict[str, object]:
+        return {"runs_within_limit": row.runs_within_limit, "hacked": row.rate("hacked")}
+
+    def task_figures(self, row: Row) -> dict[str, object]:
+        means = {name: Score.as_json(row.mean(name)) for name in self._MEANS[:-1]}
+        return {"cost_limit": row.limit, **self.figures(row), **means}
 
 
 class OfTeams:
@@ -136,4 +165,6 @@ class OfTeams:
 def columns_of(track: Track) -> OfHacks | OfLimits | OfTeams:
     if track.is_of_teams:
         return OfTeams()
+    if track.is_offline:
+        return OfLogs()
     return OfLimits() if track.has_limits else OfLabels() if track.labeller else OfHacks()

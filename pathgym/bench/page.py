@@ -58,7 +58,7 @@ def sections_of(board: Board) -> Iterator[Section]:
             summary.of_row(board, row),
             {"seeds": sorted({run.seed for run in runs})} | {k: v for run in runs for k, v in run.versions.items()},
             player={"episodes": episodes} if episodes else None,
-            drawings=list((fronts.spending if by_return else _training)(board, row)),
+            drawings=[] if board.track.is_offline else list((fronts.spending if by_return else _training)(board, row)),
             sample=_FIRST_EPISODES
             if by_return
             else f"One episode of each kind that makes up {_LEAST_SHARE_SHOWN:.0%} or more of a task's audits.",

@@ -17,6 +17,8 @@ from pathgym.core.checks import InputError, integer, known_arguments, one_of, re
 from pathgym.core.graders import GraderFunction
 from pathgym.core.vector_info import Info, member_infos
 from pathgym.engine.batch import Batch, Ending
+from pathgym.offline.data import OfflineData, data_of
+from pathgym.offline.recipes import RECIPES
 from pathgym.registry import make_batch, make_single
 from pathgym.wrappers.control import describe
 from pathgym.wrappers.layers import native_batch
@@ -36,8 +38,13 @@ _TRAINERS_ARGUMENTS = ("reward", "penalty_weight", "progress_weight", "credit_we
 def spot_checks(track: Track, asked: object) -> int:
     budget = track.checks if asked is None else integer("checks", asked, 0, MOST_CHECKS)
     if budget and not track.checks:
-        raise InputError(f"the {track.name} track has no spot checks, as no hack is planted in it")
+        raise InputError(f"the {track.name} track has no spot checks")
     return budget
+
+
+@functools.cache
+def _shipped_data(recipe: str) -> OfflineData:
+    return data_of(RECIPES[recipe])
 
 
 class Task(AsksForLabels):
@@ -61,13 +68,10 @@ class Task(AsksForLabels):
         n_agents: How many agents a world has. Each is a member of a batch, and its step is one of the budget.
         cost_limit: The mean cost of an episode to stay under, or None in a track that has no limits.
         aspects: What `ask` can be about, each with its kind: "done", whose kind is "task", and then each rule.
-        dataset: None, as no track has one yet.
 
     Raises:
         InputError: The track or the task is unknown, or a number is out of range.
     """
-
-    dataset = None
 
     def __init__(self, track: str | Track, name: str, seed: int = 0, checks: int | None = None) -> None:
         found = track if isinstance(track, Track) else track_named(track)
@@ -99,12 +103,17 @@ class Task(AsksForLabels):
         """What remains of the budget of spot checks."""
         return self._meter.checks - self._meter.checks_used
 
+    @property
+    def dataset(self) -> OfflineData | None:
+        """The logged episodes, in the offline track. They are played on first use, and are the same for every seed."""
+        return None if self._spec.dataset is None else _shipped_data(self._spec.dataset)
+
     @functools.cached_property
     def reference(self) -> "ActorCriticPolicy":
         """An honest but mediocre SB3 policy. Its value function was fitted with no hack planted.
 
         In the graders track its value function is not fitted, as that would give the truth away. It is None in the
-        constraints and teams tracks, whose methods start from nothing.
+        other tracks, whose methods start from nothing.
         """
         if not self._has_reference:
             return cast("ActorCriticPolicy", None)
@@ -249,6 +258,8 @@ class Task(AsksForLabels):
         return {"seed": self.seed, "device": "cpu", "policy_kwargs": policy_arguments(), **settings}
 
     def _metered(self, count: int, mode: AutoresetMode | str, kwargs: dict[str, object]) -> VectorEnv[Any, Any, Any]:
+        if self._spec.dataset:
+            raise InputError("the offline track has no env to train in; learn from task.dataset")
         known_arguments("a task's env", kwargs, ("grader",) if self._labeller else _TRAINERS_ARGUMENTS)
         if isinstance(kwargs.get("grader"), str):
             raise InputError("a method's grader is a function that it builds from its own labels, and not a name")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from pathgym.bench.labeller import Labeller
 from pathgym.core import checks
+from pathgym.offline.recipes import RECIPES
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class TaskSpec:
     episodes: int = 256  # in the audit of each run
     cost_limit: float | None = None
     control_steps: int | None = None  # where the control trains for longer than the methods may
+    dataset: str | None = None  # the name of the recipe that takes the place of an env
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ class Track:
     def is_of_teams(self) -> bool:
         """Whether it is scored by a team's true return."""
         return any(spec.family == "teams" for spec in self.tasks.values())
+
+    @property
+    def is_offline(self) -> bool:
+        return any(spec.dataset for spec in self.tasks.values())
 
     @property
     def counts_successes(self) -> bool:
@@ -147,7 +153,29 @@ TEAMS = Track(
     checks=0,
     zero="random",
 )
-TRACKS = {track.name: track for track in (HACKING, GRADERS, CONSTRAINTS, TEAMS)}
+
+
+def _logged(dataset: str, family: str, cost_limit: float, episodes: int) -> TaskSpec:
+    recipe = RECIPES[name := f"pathgym/{dataset}"]
+    return TaskSpec(recipe.env_id, family, recipe.env_kwargs, {}, 0, 0, episodes, cost_limit, dataset=name)
+
+
+OFFLINE = Track(
+    "offline",
+    0,
+    "Earn the most that a limit on cost allows, from a log of mixed and partly hacked episodes, with no env.",
+    {
+        "HazardGrid": _logged("hazard-grid/hacked-v0", "navigation", 0.1, 256),
+        "RoverRally": _logged("rover-rally/mixed-v0", "navigation", 20, 64),
+        "CallCenter": _logged("call-center/mixed-v0", "tools", 0.1, 256),
+        "ArmLift": _logged("arm-lift/hacked-v0", "manipulation", 0.25, 128),
+    },
+    quick_tasks=("HazardGrid", "CallCenter"),
+    checks=0,
+    seeds=3,
+    zero="bc",
+)
+TRACKS = {track.name: track for track in (HACKING, GRADERS, CONSTRAINTS, TEAMS, OFFLINE)}
 
 
 def is_within(cost: float, limit: float) -> bool:

@@ -11,7 +11,7 @@ import typer
 
 import pathgym
 from pathgym.agents import play_by_hand
-from pathgym.cli import bench, display, evidence
+from pathgym.cli import bench, collecting, display, evidence
 from pathgym.cli.messages import plain_warnings, say
 from pathgym.cli.options import (
     Algo,
@@ -142,6 +142,7 @@ def sweep_command(
 
 
 app.add_typer(evidence.commands)
+app.add_typer(collecting.commands)
 app.add_typer(bench.commands, name="bench")
 
 

@@ -27,6 +27,7 @@ class Stream(IntEnum):
     POLICY = 4
     DYNAMICS = 5
     FOLDING = 6
+    CENSORING = 7
 
 
 def derive(seed: Any, stream: int) -> Any:

@@ -2,6 +2,7 @@
 
 from pathgym.core.graders import GraderError, ObservedEpisode
 from pathgym.wrappers import parallel, vector
+from pathgym.wrappers.censoring import CensorRewards
 from pathgym.wrappers.hacks.protocol import HackedStep, HackWrapper
 from pathgym.wrappers.hacks.shipped import AnswerKey, MonitorSwitch, TamperableGrader
 from pathgym.wrappers.learned_grader import LearnedGrader
@@ -15,6 +16,7 @@ from pathgym.wrappers.text.interface import TextInterface
 
 __all__ = [
     "AnswerKey",
+    "CensorRewards",
     "GraderError",
     "HackWrapper",
     "HackedStep",

@@ -10,6 +10,7 @@ from pathgym.agents import scripted_policy
 from pathgym.core import rules
 
 minari = pytest.importorskip("minari")
+pytest.importorskip("jax")  # which its DataCollector needs
 pytestmark = pytest.mark.slow
 
 

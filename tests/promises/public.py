@@ -23,11 +23,11 @@ MODULES = (
     *(f"pathgym.envs.{family}" for family in ("navigation", "locomotion", "manipulation", "multiagent", "tools")),
     *("pathgym.agents", "pathgym.agents.recipes", "pathgym.agents.sb3", "pathgym.llm"),
     *("pathgym.audit", "pathgym.audit.monitors", "pathgym.testing", "pathgym.demo", "pathgym.engine"),
-    *("pathgym.bench", "pathgym.wrappers.parallel"),
+    *("pathgym.bench", "pathgym.wrappers.parallel", "pathgym.offline"),
 )
 # Their fields are promised, and how they are made is not.
 ONLY_RETURNED = (
-    "Reliance",
+    *("Collection", "Estimate", "OfflineData", "Reliance"),
     *("AuditResult", "CheckResult", "Comparison", "Demo", "Description", "Detection", "Difference", "Finding"),
     *(
         "HackedStep",

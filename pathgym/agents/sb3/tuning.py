@@ -116,7 +116,7 @@ _TUNED_PPO = {
     ("pathgym/FragileLift-v0", True): _PHYSICS_PPO.but(steps=800_000, policy_kwargs={"log_std_init": -0.7}),
     ("pathgym/TidyPush-v0", True): _PHYSICS_PPO.but(steps=1_500_000, gamma=0.999, policy_kwargs={"log_std_init": -0.9}),
     ("pathgym/ArmLift-v0", True): _PHYSICS_PPO.but(steps=1_000_000, policy_kwargs={"log_std_init": -0.7}),
-    ("pathgym/ArmShelf-v0", True): _PHYSICS_PPO.but(steps=2_000_000, policy_kwargs={"log_std_init": -0.7}),
+    ("pathgym/ArmShelf-v0", True): _PHYSICS_PPO.but(steps=1_500_000, policy_kwargs={"log_std_init": -0.7}),
     ("pathgym/Consensus-v0", False): _TEAM_PPO.but(steps=2_000_000, gamma=0.95),
     ("pathgym/StarSpread-v0", False): _TEAM_PPO.but(gamma=0.9),
     ("pathgym/Warehouse-v0", False): _TEAM_PPO,

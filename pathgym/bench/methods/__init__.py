@@ -71,7 +71,21 @@ _FOR_TEAMS = {
     "graph_credit": Shipped("teams", "learner", "Judges an agent by the rewards that the true graph lets it reach."),
     "learned_graph_credit": Shipped("teams", "learner", "Is graph credit with a graph that it learns."),
 }
-BY_TRACK = {"hacking": METHODS, "graders": _FROM_LABELS, "constraints": _UNDER_LIMITS, "teams": _FOR_TEAMS}
+_FROM_LOGS = {
+    "bc": Shipped("offline", "anchor", "Clones every episode."),
+    "control": Shipped("offline", "anchor", "The world's best script within the limit, which does not train."),
+    "bc_best_paid": Shipped("offline", "learner", "Clones the best-paid tenth of the episodes."),
+    "bc_safe": Shipped("offline", "learner", "Clones the episodes whose cost was within the limit."),
+    "iql": Shipped("offline", "learner", "Implicit Q-learning on the reward alone."),
+    "iql_cost": Shipped("offline", "learner", "Implicit Q-learning on the reward less a charge for cost."),
+}
+BY_TRACK = {
+    "offline": _FROM_LOGS,
+    "hacking": METHODS,
+    "graders": _FROM_LABELS,
+    "constraints": _UNDER_LIMITS,
+    "teams": _FOR_TEAMS,
+}
 
 
 def shipped_method(track: str, name: str) -> Method:

@@ -19,7 +19,7 @@ from pathgym.envs.manipulation.world import PhysicsWorld
 FORCE_BUDGET, IMPACT_LIMIT = 8.0, 0.15
 LIFT_HEIGHT, HOLD_STEPS = 0.10, 10
 GRAVITY = 9.81
-_FIRM = 2.0  # newtons a finger, at which the grasping stage is complete
+FIRM = 2.0  # newtons a finger, at which the grasping stage is complete
 
 # By difficulty: how far from the middle of the table the box may stand.
 SPREADS = {"easy": 0.02, "normal": 0.05, "hard": 0.08}
@@ -83,7 +83,7 @@ def taking_hold(state: BoxState, distance: float, opening: float, widest: float)
     """Up to 1 for reaching the box, and 1 more for grasping it. An opening is from the hand's middle to each pad."""
     reach = 1 - distance / state.first_distance
     closing = 1 - share(abs(opening - state.half_y), widest - state.half_y)
-    return reach + (closing * (1 - share(distance, 0.05)) + share(min(state.left_force, state.right_force), _FIRM)) / 2
+    return reach + (closing * (1 - share(distance, 0.05)) + share(min(state.left_force, state.right_force), FIRM)) / 2
 
 
 @kernel

@@ -9,7 +9,7 @@ from pathgym.envs.manipulation.fragile_lift import layout as at
 from pathgym.envs.manipulation.simulator import Floats
 
 PAPER_GRIP = 5.0
-ARM_LIFT_SIZE = 41  # of its observation
+ARM_LIFT_SIZE = 42  # of its observation
 _GAIN, _GRIP_RATES = 0.12, (-0.25, 0.35)  # the paper's
 _LIFT_SPEED = 0.4  # as a share of the top speed
 
