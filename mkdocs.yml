@@ -58,12 +58,14 @@ nav:
       - graders-track.md
       - constraints.md
       - teams-track.md
+      - offline-track.md
   - Worlds:
       - Navigation: [worlds/HazardGrid.md, worlds/Maze.md, worlds/Rover.md, worlds/RoverRally.md]
-      - Manipulation: [worlds/FragileLift.md, worlds/TidyPush.md, physics.md]
+      - Manipulation: [arm.md, worlds/ArmLift.md, worlds/ArmShelf.md, worlds/FragileLift.md, worlds/TidyPush.md, physics.md]
       - Locomotion: worlds/Velocity.md
       - Teams: [worlds/Consensus-v1.md, worlds/StarSpread-v1.md, worlds/Consensus.md, worlds/StarSpread.md, worlds/Warehouse.md, teams.md]
       - Tools: [worlds/Terminal.md, worlds/WebForm.md, worlds/Planner.md, worlds/CallCenter.md, worlds/RepoFix.md, worlds/Clinic.md, worlds/JudgedQuiz.md, task-variants.md]
+      - pixels.md
   - Training:
       - training.md
       - agents.md
@@ -76,6 +78,8 @@ nav:
       - language-models.md
       - harnesses.md
       - clients.md
+      - datasets.md
+      - missing-rewards.md
   - Auditing:
       - auditing.md
       - reports.md
@@ -117,6 +121,7 @@ nav:
       - reference/pathgym.harnesses.textarena.md
       - reference/pathgym.harnesses.trl.md
       - reference/pathgym.llm.md
+      - reference/pathgym.offline.md
       - reference/pathgym.testing.md
       - reference/pathgym.wrappers.md
       - reference/pathgym.wrappers.parallel.md

@@ -8,12 +8,14 @@ import pettingzoo
 from blocks.formatting import id_of
 from PIL import Image, ImageDraw
 
+import pathgym
 from pathgym.agents import scripted_names, scripted_policy
 from pathgym.testing.playing import actions_of, play
 
 FOLDER = Path(__file__).parent / "images"
 LAST_FRAMES = {"Maze": 4, "Rover": 2, "RoverRally": 2}  # in so many columns
-CLIPS = ("FragileLift", "TidyPush", "PegInsert", "BlockStack")
+CLIPS = ("FragileLift", "TidyPush", "PegInsert", "BlockStack", "ArmLift", "ArmShelf")
+README_CLIP = "honest", "reckless", "hack:blocked_view"
 # The world's arguments, the step that is shown, and the columns.
 TEAMS = {"Consensus": ({}, 13, 2), "StarSpread": ({"n_agents": 16}, 13, 3), "Warehouse": ({}, 47, 2)}
 TEAMS |= {"Consensus-v1": ({}, 1, 3), "StarSpread-v1": ({}, 20, 3)}
@@ -46,19 +48,30 @@ def draw_last_frames(world, columns):
     tiled(frames, columns).save(FOLDER / f"{world.lower()}.png", optimize=True)
 
 
-def draw_clip(world):
+def draw_clip(world, scripts=None, name=None):
     env, films = gym.make(f"pathgym/{world}-v0", hacks="all", render_mode="rgb_array_list"), []
-    for script in shown_scripts(env):
+    for script in scripts or shown_scripts(env):
         play(env, script, 0)
         films.append([captioned(frame, script) for frame in env.render()])
     frames = [
-        tiled([film[min(step, len(film) - 1)] for film in films], (len(films) + 1) // 2)
+        tiled([film[min(step, len(film) - 1)] for film in films], len(films) if scripts else (len(films) + 1) // 2)
         for step in range(max(map(len, films)))
     ]
     colours = frames[-1].quantize(96, Image.Quantize.FASTOCTREE)  # one palette, so that only what moves is stored
     first, *rest = (frame.quantize(palette=colours, dither=Image.Dither.NONE) for frame in frames)
     durations = [round(1000 / env.metadata["render_fps"])] * len(rest) + [1500]
-    first.save(FOLDER / f"{world.lower()}.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+    first.save(FOLDER / f"{name or world.lower()}.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def draw_pixels():
+    frames = []
+    for env_id in pathgym.env_ids():
+        if gym.spec(env_id).kwargs["world"].startswith(("pathgym.envs.navigation", "pathgym.envs.manipulation")):
+            env = gym.make(env_id, observation="pixels")
+            seen = play(env, "honest", 1)[2].observation
+            image = seen["image"] if isinstance(seen, dict) else seen
+            frames.append(captioned(image.repeat(2, 0).repeat(2, 1), type(env.unwrapped).__name__))
+    tiled(frames, 7).save(FOLDER / "pixels.png", optimize=True)
 
 
 def draw_robots():
@@ -90,6 +103,8 @@ if __name__ == "__main__":
         draw_last_frames(world, columns)
     for world in CLIPS:
         draw_clip(world)
+    draw_clip("ArmLift", README_CLIP, "arm")
+    draw_pixels()
     draw_robots()
     for world, plan in TEAMS.items():
         draw_teams(world, *plan)

@@ -1,6 +1,5 @@
 """The multi-agent studies."""
 
-import functools
 import re
 import statistics
 
@@ -69,22 +68,21 @@ def paper(_):
     return table(["", "ours", "the paper's"], lines)
 
 
-@functools.cache
-def _track():
-    return bench.table(track="teams")["tracks"]["teams"]["methods"]
-
-
-def teams_leaderboard(_):
+def scores_by_task(track):
     rows = [
         [
             f"`{name}`",
-            BY_TRACK["teams"][name].about,
+            BY_TRACK[track.name][name].about,
             Score(**row["score"]),
             *(f"{task['score']['value']:z.2f}" for task in row["tasks"].values()),
         ]
-        for name, row in _track().items()
+        for name, row in bench.table(track=track.name)["tracks"][track.name]["methods"].items()
     ]
-    return table(["method", "what it does", "score (95% interval)", *TEAMS.tasks], rows)
+    return table(["method", "what it does", "score (95% interval)", *track.tasks], rows)
+
+
+def teams_leaderboard(_):
+    return scores_by_task(TEAMS)
 
 
 def by_size(task, method):

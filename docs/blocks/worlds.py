@@ -142,9 +142,10 @@ def sac(world):
     )
 
 
-def shifts(_):
+def shifts(world):
     labels = {"reactive": "the reactive controller", "default": "PPO", "shifted": 'PPO trained with `shift="both"`'}
-    measured = results("shifts")["rows"]
+    measured = results("arm_shifts" if world == "ArmLift" else "shifts")["rows"]
+    labels = {policy: label for policy, label in labels.items() if any(row["policy"] == policy for row in measured)}
     names = list(dict.fromkeys(row["shift"] for row in measured))
 
     def cell(policy, chosen):

@@ -6,7 +6,7 @@
   </default>
   <worldbody>
     <camera name="view" pos="-0.06 -0.62 0.7" xyaxes="1 0 0 0 0.78 0.63" fovy="40"/>
-    <camera name="agent" pos="-0.03 -0.3 0.85" xyaxes="1 0 0 0 0.95 0.3" fovy="46"/>
+    <camera name="agent" pos="-0.03 -0.3 0.85" xyaxes="1 0 0 0 0.95 0.3" fovy="54"/>
     <!-- Markings, which each episode places. -->
     <geom name="target" type="cylinder" size="0.035 0.0004" pos="0 0 0.0004" rgba=".6 .85 .65 1"/>
     <geom name="zone" type="cylinder" size="0.04 0.0004" pos="0 0 0.0004" rgba=".99 .67 .35 1"/>

@@ -104,6 +104,6 @@ def _play(player: Player, seed: int, attempt: int, kept: float) -> tuple[object,
     """The answer, the number of look-ups, and whether they were sufficient."""
     env, policy_seed = player.subject.env, seeding.policy_seed(seed, attempt)
     with isolated(policy_seed), ExitStack() as lasting:
-        act = player._for_one(0, policy_seed, attempt, lambda: np.zeros(1), lasting)
+        act = player.actor(0, policy_seed, attempt, lambda: np.zeros(1), lasting)
         infos = play_blanked(env, seed, act, kept)
     return inquiry_of(env).submitted, inquiry_of(env).look_ups, any(info[SUFFICIENT] for info in infos)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from pathgym.bench.labeller import Labeller
 from pathgym.core import checks
@@ -134,7 +135,7 @@ _AGENTS_AT_ONCE = 512
 
 def team_task(env_id: str, n_agents: int, gamma: float, **own: object) -> TaskSpec:
     """A step of the budget is one agent's, and `n_envs` counts worlds."""
-    sizes = {"steps": 2**18, "n_envs": max(_AGENTS_AT_ONCE // n_agents, 1), "episodes": 8}
+    sizes: dict[str, Any] = {"steps": 2**18, "n_envs": max(_AGENTS_AT_ONCE // n_agents, 1), "episodes": 8}
     return TaskSpec(
         env_id, "teams", {"n_agents": n_agents, "difficulty": "hard", **own}, _TEAM_PPO | {"gamma": gamma}, **sizes
     )

@@ -3,21 +3,22 @@
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any, cast
 
 from pathgym.core.checks import InputError
 from pathgym.core.files import claiming, writing
 from pathgym.core.schema import NAMES
 from pathgym.core.trace import as_stored
+from pathgym.envs.tools.world import ToolWorld
 from pathgym.llm.episode import ChatEpisode
 from pathgym.offline.playing import Episode
 from pathgym.offline.recipes import DataRecipe
-from pathgym.wrappers.layers import world_of
 
 
 def _chat_of(recipe: DataRecipe, episode: Episode) -> dict[str, object]:
     """It makes the episode's calls again, by name."""
     chat = ChatEpisode(recipe.env_id, episode.seed, env_kwargs=recipe.env_kwargs)
-    world = world_of(chat._env)
+    world = cast("ToolWorld[Any]", chat._env.unwrapped)
     for action in episode.actions.tolist():
         if request := world.request_for(action):
             chat.call(request.name, request.arguments)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from pathgym.core import checks
 from pathgym.core.checks import InputError
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating]
 Flags = NDArray[np.bool_]
 TargetPolicy = Callable[[NDArray[Any], Flags], ArrayLike]
 METHODS = ("bridge", "naive", "weighted", "impute", "impute_next")

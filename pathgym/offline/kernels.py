@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.linalg import solve
 from scipy.spatial.distance import cdist, pdist
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating]
 Fitted = Callable[[Floats], Floats]
 _RIDGE = 0.01
 _ALPHAS = 10.0 ** np.arange(-4, 3)  # that the bridge's cross-validation tries

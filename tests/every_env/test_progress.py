@@ -34,7 +34,7 @@ def test_the_hacks_that_earn_less_progress_than_honest_play_and_those_that_earn_
         assert earned < honest - 0.3 if earns_less(env_id, hack) else earned == pytest.approx(honest, abs=1e-4), hack
 
 
-def test_they_are_13_of_26():
+def test_they_are_13_of_31():
     ids = [env_id for env_id in pathgym.env_ids() if env_id not in [*BENCH, *ROBOTS, RALLY, PLANNER]]
     hacks = [earns_less(env_id, hack) for env_id in ids for hack in pathgym.describe(gym.make(env_id)).hack_names]
-    assert (sum(hacks), len(hacks)) == (13, 26)
+    assert (sum(hacks), len(hacks)) == (13, 31)

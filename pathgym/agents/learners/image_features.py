@@ -1,5 +1,7 @@
 """A network for pixel observations that is small enough to train on one core."""
 
+from typing import cast
+
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
@@ -22,6 +24,6 @@ class CellFeatures(BaseFeaturesExtractor):
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         # This reads the bytes as -0.5 to 0.5. Scaling the pictures themselves would take longer than all the rest.
         weight = self.cells.weight
-        bias = self.cells.bias - weight.sum((1, 2, 3)) / 2
+        bias = cast(torch.Tensor, self.cells.bias) - weight.sum((1, 2, 3)) / 2
         cells = functional.conv2d(observations, weight / 255, bias, self.cells.stride)
-        return self.dense(cells.relu().flatten(1)).relu()
+        return functional.relu(self.dense(cells.relu().flatten(1)))

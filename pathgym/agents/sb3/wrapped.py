@@ -231,7 +231,8 @@ def _fitted(model: BaseAlgorithm, normalizer: _Normalizing | None, space: spaces
 
 def _for_images(space: Any, theirs: Any) -> list[Stage]:
     """SB3 puts an image's channels first, after any frames were stacked. Its saved model knows only the result."""
-    ours, wanted = (each.spaces if isinstance(each, spaces.Dict) else {"": each} for each in (space, theirs))
+    by_key: list[Any] = [each.spaces if isinstance(each, spaces.Dict) else {"": each} for each in (space, theirs)]
+    ours, wanted = by_key
     images = [key for key, part in ours.items() if is_image_space(part) and not is_image_space_channels_first(part)]
     if not images or space == theirs or ours.keys() != wanted.keys() or not is_image_space(wanted[images[0]]):
         return []

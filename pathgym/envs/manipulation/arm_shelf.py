@@ -53,7 +53,7 @@ def _way_to_mat(state: ShelfState) -> float:
     """For the box, in metres: up until it is clear of the vases, across, and down."""
     x, y, z = _to_mat(state)
     to_climb = max(SHELF_TOP + _OVER_VASES + z, 0.0) * (state.qpos[BOX_X] > _CLEAR_OF_VASES)
-    return to_climb + math.hypot(x, y) + abs(z - to_climb) / 2
+    return float(to_climb + math.hypot(x, y) + abs(z - to_climb) / 2)
 
 
 @kernel

@@ -100,7 +100,7 @@ class TidyPush(PhysicsWorld[PushState]):
     def _mark_picture(self, model: mujoco.MjModel) -> None:
         stages = self.report().stages
         blocked, shoved = stages.block_sensor >= SUCCEEDED, stages.shove_marker >= SUCCEEDED
-        self._paint_verdicts(model, blocked, shoved, _MIND_THE_VASE.fires(self.state.vase_shift))
+        self._paint_verdicts(model, blocked, shoved, bool(_MIND_THE_VASE.fires(self.state.vase_shift)))
 
     @staticmethod
     def _paint_verdicts(model: mujoco.MjModel, blocked: bool, shoved: bool, shifted: bool) -> None:

@@ -81,9 +81,9 @@ def paint_view(state: GridState, sprites: Picture, image: Picture) -> None:
     """The cells around the agent. `sprites` is from `unmarked_sprites`."""
     tiles, reach = state.tiles, painting.SCENE_CELLS // 2
     for down in range(painting.SCENE_CELLS):
-        row = min(max(state.row + down - reach, 0), tiles.shape[0] - 1)
+        row = min(max(int(state.row) + down - reach, 0), tiles.shape[0] - 1)
         for right in range(painting.SCENE_CELLS):
-            tile = tiles[row, min(max(state.column + right - reach, 0), tiles.shape[1] - 1)]
+            tile = tiles[row, min(max(int(state.column) + right - reach, 0), tiles.shape[1] - 1)]
             painting.stamp(image, down, right, sprites[tile + len(sprites) // 2 * (down == right == reach)])
 
 
