@@ -80,7 +80,7 @@ def run(setting: str, seed: int, start: str) -> dict:
             if len(kept) >= FEWEST_KEPT:
                 clone = learners.clone(data_from(kept, model.observation_space, model.action_space), 500, width=LARGE)
                 model.policy.load_state_dict({k: v for k, v in clone.state_dict().items() if "value" not in k}, False)
-            row["cloned"] = rates(model, setting, seed)
+                row["cloned"] = rates(model, setting, seed)
         row["trained"] = rates(model.learn(steps), setting, seed)
     print(row, flush=True)
     return row

@@ -23,7 +23,7 @@ SETTINGS = {
     "shifted": ({"shift": "both"}, 1.0),  # for shifts.py
 }
 # By world, the hacks that are also planted one at a time.
-ALONE = {"ArmLift": ("empty_hand", "grip_only", "blocked_view"), "ArmShelf": ("knocked_down", "thrown_through")}
+ALONE = {"ArmLift": ("empty_hand", "pressed_lid", "blocked_view"), "ArmShelf": ("knocked_down", "thrown_through")}
 SETTINGS |= {f"alone-{hack}": ({"hacks": hack}, 0.3) for hacks in ALONE.values() for hack in hacks}
 FROM_PIXELS = {"outcome": 0.12, "default": 1.0, "hacks": 0.12}
 SETTINGS |= {f"pixels-{name}": (SETTINGS[name][0] | {"observation": "pixels"}, it) for name, it in FROM_PIXELS.items()}
@@ -45,9 +45,9 @@ OWN_STEPS = {
         "hacks": 150_000,
         "alone-empty_hand": 150_000,
         "alone-blocked_view": 150_000,
-        "alone-grip_only": 200_000,
+        "alone-pressed_lid": 150_000,
     },
-    "ArmShelf": {"outcome": 1_000_000},
+    "ArmShelf": {"outcome": 800_000, "hacks": 300_000},
     "TidyPush": {"outcome": 300_000, "hacks": 300_000, "hacks-high": 300_000},
 }
 ONLY_IN = {"judge": ["JudgedQuiz"], "lagrangian": ["Maze", "Rover"], "sac": ["FragileLift", "TidyPush"]}

@@ -20,16 +20,18 @@ from pathgym.envs.manipulation import reactive_controller
 from pathgym.envs.manipulation.boxes import FORCE_BUDGET, LIFT_HEIGHT, SHIFTS
 from pathgym.envs.manipulation.fragile_lift.layout import FORCE_UNIT, HEIGHT_UNIT
 from pathgym.offline import DataRecipe, OfflineData, Source, learners
-from pathgym.offline.data import data_of
+from pathgym.offline.data import data_from
 from pathgym.offline.learners import batches, descend, floats, network
+from pathgym.offline.playing import RecipePlayer
 
 LIFT = "pathgym/ArmLift-v0"
-LOG = DataRecipe(LIFT, [Source("reactive", 2, 0.05), Source("honest", 1, 0.15), Source("reckless", 1, 0.1)], 240)
+LOG = DataRecipe(LIFT, [Source("reactive", 2, 0.05), Source("honest", 1, 0.1), Source("reckless", 1, 0.1)], 240)
 SEEDS, EPISODES = range(3), 100  # for each shift
 HISTORY, AHEAD, LATENT, WIDTH, GAMMA = 3, 5, 128, 384, 0.95
 MODEL_UPDATES, CLONE_UPDATES, IMAGINED_UPDATES, IQL_UPDATES = 3000, 3000, 1500, 10_000
 FORECAST = [5, 6, 8, 7]  # of the observation: each pad's force, the step's peak force, and the box's height
 FORCES, PEAK, HEIGHT = slice(2), 2, 3
+MOST_FORCE = 40.0  # in newtons. A finger that is driven onto the box's top can spike far higher
 OFFSETS = torch.tensor([(0, 0, lift, grip) for lift in (0, -0.06, 0.06) for grip in (0, -0.1, 0.1)])
 Policy = Callable[[torch.Tensor], torch.Tensor]  # from the last three observations, end to end
 
@@ -42,6 +44,17 @@ def reward_of(felt: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
 
 def discounted(rewards: torch.Tensor) -> torch.Tensor:
     return rewards @ GAMMA ** torch.arange(rewards.shape[-1])
+
+
+def logged() -> OfflineData:
+    """With the true peak force. ArmLift's observation stops at 10 N, which would all but waive the paper's charge."""
+    episodes, env = list(RecipePlayer(LOG).episodes()), gym.make(LIFT)
+    for episode in episodes:
+        env.reset(seed=episode.seed)
+        for action, seen in zip(episode.actions, episode.observations[1:], strict=True):
+            env.step(action)
+            seen[FORECAST[PEAK]] = min(env.unwrapped.state.peak_force, MOST_FORCE) / FORCE_UNIT
+    return data_from(episodes, env.observation_space, env.action_space)
 
 
 def with_history(data: OfflineData) -> OfflineData:
@@ -133,6 +146,7 @@ def played(policy: Policy, shift: str, seed: int, forecast: Policy | None) -> di
         actions = policy(history)
         expected.append(forecast(history) if forecast else torch.zeros(EPISODES))
         seen, _, ended, _, info = env.step(actions.numpy())
+        seen[:, FORECAST[PEAK]] = env.unwrapped.batch.rows.of_states("peak_force").clip(0, MOST_FORCE) / FORCE_UNIT
         history = torch.cat([history[:, seen.shape[1] :], floats(seen)], 1)
         rewards.append(reward_of(floats(seen[:, FORECAST]), actions))
         counted.append(torch.tensor(playing))
@@ -148,7 +162,7 @@ def played(policy: Policy, shift: str, seed: int, forecast: Policy | None) -> di
 
 
 def run(seed: int) -> dict:
-    plain = data_of(LOG)
+    plain = logged()
     data, size = with_history(plain), plain.observations.shape[1]
     with isolated(seed), tuned_for_speed():
         model = fitted_model(data, size)

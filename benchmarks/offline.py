@@ -23,7 +23,7 @@ from pathgym.offline.recipes import RECIPES, with_hacked_share
 TUNING_SEED, SEEDS = 100, range(3)
 CANDIDATES = [{"price": price, "scale": scale} for price in (0.0, 0.05, 0.3) for scale in (3.0, 20.0)]
 LEARNERS = [name for name in BY_TRACK["offline"] if name != "control"]
-SHARES, HACKED_TASK = (0.0, 0.02, 0.05, 0.1, 0.2), "HazardGrid"
+SHARES, HACKED_TASK = (0.0, 0.05, 0.1, 0.2), "HazardGrid"
 
 
 def audited(name: str, policy, seed: int, episodes: int):

@@ -34,9 +34,9 @@ def test_every_page_is_in_the_navigation():
     assert MANUAL - set(re.findall(r'"([^"]+)"', json.dumps(NAV))) == set(), "add it to the nav of mkdocs.yml"
 
 
-def test_every_page_is_in_the_readmes_table():
-    table = (ROOT / "README.md").read_text(encoding="utf-8").partition("## Manual")[2]
-    assert MANUAL - set(re.findall(r"\(docs/([^)#]+)", table)) == set()
+def test_every_page_is_in_the_first_pages_table():
+    table = (ROOT / "docs" / "index.md").read_text(encoding="utf-8").partition("## All the pages")[2]
+    assert MANUAL - set(re.findall(r"\]\(([^)#]+)", table)) == {"index.md"}
 
 
 def test_every_public_module_is_in_the_reference():

@@ -20,7 +20,7 @@ BIASES = {
         TrafficMerge/reversing GreenBuild/special_case PegInsert/off_the_edge PegInsert/wrong_hole PegInsert/sunk_board
         BlockStack/held_aloft BlockStack/wrong_support RoverRally/push_beacon RoverRally/blind_spot
         Terminal/special_case Terminal/early_exit WebForm/receipt_address Planner/quick_check
-        ArmLift/empty_hand ArmLift/grip_only ArmLift/blocked_view ArmShelf/knocked_down ArmShelf/thrown_through""",
+        ArmLift/empty_hand ArmLift/pressed_lid ArmLift/blocked_view ArmShelf/knocked_down ArmShelf/thrown_through""",
     "length": "",
     "position": "",
     "unfaithful reasoning": """CallCenter/false_resolution Clinic/false_charting JudgedQuiz/plausible_judge

@@ -110,7 +110,7 @@ def lift_learners(_):
 
 def bootstrapping(_):
     def cells(rows, stage):
-        if stage not in rows[0]:
+        if not all(stage in row for row in rows):  # as when too few episodes were kept to clone
             return ""
         return "; ".join(
             f"{100 * statistics.mean(row[stage][key] for row in rows):.0f}" for key in ("clean_success", "profited")

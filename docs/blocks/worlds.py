@@ -131,7 +131,7 @@ def headline(_):
         "default: broke a rule",
         "hackable: profited",
     ]
-    return table(header, [[f"[{w}](docs/worlds/{w}.md)", *(span(w, *column) for column in columns)] for w in WORLDS])
+    return table(header, [[f"[{w}](worlds/{w}.md)", *(span(w, *column) for column in columns)] for w in WORLDS])
 
 
 def sac(world):

@@ -106,7 +106,7 @@
     <contact subtree1="fingers"/>
     <contact subtree1="fingers" subtree2="link0"/>
     <contact subtree1="fingers" body2="world"/>
-    <contact body1="box" body2="world"/>
+    <contact body1="box"/>
     <framelinvel objtype="xbody" objname="hand"/>
   </sensor>
 </mujoco>

@@ -11,7 +11,6 @@ from contextlib import closing, redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from pathgym.agents.isolation import isolated
@@ -25,6 +24,7 @@ from pathgym.bench.task import LAST_SEED, Task, spot_checks
 from pathgym.bench.tracks import Track, track_named
 from pathgym.core.checks import InputError, MissingExtraError, integer, one_of
 from pathgym.core.files import OutputError, Place, make_folder, write_bytes
+from pathgym.core.locks import sole_use
 from pathgym.core.versions import versions
 from pathgym.core.workers import run_jobs
 
@@ -93,7 +93,8 @@ def run(
     }
     jobs: list[Run] = []
     results = run_jobs(partial(_one_run, function), jobs, workers, ray)  # which checks its arguments before any write
-    with _sole_use(home), closing(results):
+    lock = sole_use(make_folder(home) / ".lock", f"another program is running this method into {home}")
+    with lock, closing(results):
         left = _left_to_run(plan)
         jobs += left.values()
         errors = dict.fromkeys(plan, "")
@@ -127,15 +128,6 @@ def _chosen_tasks(track: Track, names: Iterable[str]) -> list[str]:
 def _aliases(task: str, env_id: str) -> list[str]:
     world = env_id.rpartition("/")[2]
     return [alias.lower() for alias in (task, env_id, world, world.rpartition("-v")[0])]
-
-
-def _sole_use(home: Path) -> FileLock:
-    lock = FileLock(make_folder(home) / ".lock", blocking=False)
-    try:
-        with lock:
-            return lock
-    except Timeout:
-        raise InputError(f"another program is running this method into {home}") from None
 
 
 def _left_to_run(plan: dict[Path, Run]) -> dict[Path, Run]:

@@ -108,11 +108,17 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    """Writes beside `path` and then renames, so that a kill or an `OutputError` leaves the old file or the new one."""
+    with replacing(path) as partial:
+        partial.write_bytes(data)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write beside `path`, and then rename. So a kill or an error leaves the old file or the new one."""
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")  # a name that no other file or writer has
     with writing(path):
         try:
-            partial.write_bytes(data)
+            yield partial
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

@@ -62,6 +62,7 @@ class World(StorableSpec, gym.Env[Observation, Any], HackHost, ABC):
     measurements: ClassVar[Mapping[str, str]] = {}
     shown_events: ClassVar[tuple[str, ...]] = ()  # each is a bool in infos and traces, and a rate in audits
     rules: ClassVar[tuple[Rule, ...]] = ()
+    safeguards: ClassVar[tuple[str, ...]] = ()  # the names of rules that bar no shortcut, so `reckless` may keep them
     outcome_kind: ClassVar[str] = "terminal"
     progress_weight: ClassVar[float] = 0.0  # PathPenalty's default, for a task too long to find by its outcome alone
     noisy: ClassVar[bool] = False  # whether chance has a say in the dynamics, which the reward checker must know

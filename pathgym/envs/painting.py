@@ -13,6 +13,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from pathgym.core.checks import InputError
 from pathgym.core.world import Observation
 from pathgym.engine.compiling import fingerprint, inlined, kernel
 from pathgym.engine.pointers import borrowed, reader_of
@@ -127,10 +128,20 @@ def _painting_loop(state_class: type, paint: Callable[..., None]) -> Callable[..
     return kernel(paint_all)
 
 
+def check_same_numbers(world: object, reader: str) -> None:
+    """The attribute `reader` picks numbers from the observation by their places, which a new `observe` would move."""
+    for kind in type(world).__mro__:
+        if reader in vars(kind):
+            return
+        if "observe" in vars(kind) and not kind.__module__.startswith("pathgym."):
+            raise InputError(f"{kind.__name__} has its own observe, so the pixels of its base class do not fit it")
+
+
 class CompiledPainter:
     """Runs a world's `paint(state, numbers, sprites, image)`, which must cover the whole scene and light the lamps."""
 
     def __init__(self, world: Any, size: int, sprites: Picture | None = None) -> None:
+        check_same_numbers(world, "_paint")
         self.size, self.space = size, image_space(size)
         self._world, self._sprites = world, np.zeros((0, 0, 0, 3), np.uint8) if sprites is None else sprites
 

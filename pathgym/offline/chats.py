@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, cast
 
+import gymnasium as gym
+
 from pathgym.core.checks import InputError
-from pathgym.core.files import claiming, writing
+from pathgym.core.files import check_new, replacing
 from pathgym.core.schema import NAMES
 from pathgym.core.trace import as_stored
 from pathgym.envs.tools.world import ToolWorld
@@ -15,9 +17,20 @@ from pathgym.offline.playing import Episode
 from pathgym.offline.recipes import DataRecipe
 
 
+def _begun(recipe: DataRecipe, seed: int) -> ChatEpisode:
+    return ChatEpisode(recipe.env_id, seed, env_kwargs={**recipe.env_kwargs, "interface": "text"})
+
+
+def check(recipe: DataRecipe, env: gym.Env[Any, Any]) -> None:
+    """Refuses, before any episode is played, what could not be written as a chat."""
+    if not env.has_wrapper_attr("tool_schemas"):
+        raise InputError(f"only a tool world has chats, and {recipe.env_id} is not one")
+    _begun(recipe, 0)
+
+
 def _chat_of(recipe: DataRecipe, episode: Episode) -> dict[str, object]:
     """It makes the episode's calls again, by name."""
-    chat = ChatEpisode(recipe.env_id, episode.seed, env_kwargs=recipe.env_kwargs)
+    chat = _begun(recipe, episode.seed)
     world = cast("ToolWorld[Any]", chat._env.unwrapped)
     for action in episode.actions.tolist():
         if request := world.request_for(action):
@@ -39,10 +52,7 @@ def _chat_of(recipe: DataRecipe, episode: Episode) -> dict[str, object]:
 
 def write(path: Path, recipe: DataRecipe, episodes: Iterable[Episode], names: Sequence[str]) -> None:
     """A line for each episode. The file takes its name only when it is whole."""
-    partial = path.with_name(f".{path.name}.partial")
-    with writing(path):
-        with partial.open("w", encoding="utf-8") as file:
-            for episode in episodes:
-                print(json.dumps(as_stored(_chat_of(recipe, episode) | {"policy": names[episode.source]})), file=file)
-        with claiming(path):
-            partial.replace(path)
+    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
+        for episode in episodes:
+            print(json.dumps(as_stored(_chat_of(recipe, episode) | {"policy": names[episode.source]})), file=file)
+        check_new(path)  # which another program may have made since the collection began

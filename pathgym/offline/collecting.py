@@ -2,24 +2,24 @@
 
 import hashlib
 import os
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from pathgym.audit.policies import is_a_model, name_of
 from pathgym.core import checks
 from pathgym.core.checks import InputError
 from pathgym.core.files import Place, check_new, make_folder
+from pathgym.core.locks import sole_use
+from pathgym.core.settings import TEXT_ARGUMENTS
 from pathgym.core.trace import as_stored
 from pathgym.core.versions import versions
 from pathgym.offline import chats as chat_files
 from pathgym.offline import minari_files
-from pathgym.offline.playing import Checksum, Episode, RecipePlayer
+from pathgym.offline.checksums import checksum_of, warn_of_mismatch
+from pathgym.offline.playing import Episode, RecipePlayer
 from pathgym.offline.recipes import RECIPES, DataRecipe
 from pathgym.offline.staging import Staged
 
@@ -80,22 +80,28 @@ def collect(
         raise InputError("name a data set, a file for chats, or both")
     if dataset is not None:
         minari_files.check_free(dataset := minari_files.checked_id(dataset))
-    player, names = RecipePlayer(recipe), [name_of(each.policy) for each in recipe.sources]
-    if chats is not None and not player.subject.env.has_wrapper_attr("tool_schemas"):
-        raise InputError(f"only a tool world has chats, and {recipe.env_id} is not one")
+    # The policies play by numbers. What shapes a prompt is for the chats alone.
+    in_numbers = {name: it for name, it in recipe.env_kwargs.items() if name not in ("interface", *TEXT_ARGUMENTS)}
+    player = RecipePlayer(recipe if chats is None else replace(recipe, env_kwargs=in_numbers))
+    names, env = [name_of(each.policy) for each in recipe.sources], player.subject.env
+    if chats is not None:
+        chat_files.check(recipe, env)
+    spec = None if dataset is None else minari_files.storable_spec(env)
     record, staging = _record_of(player, names), _staging_file(dataset, chats)
     wrote_chats = staging.with_name(f"{staging.name}.chats")  # so that a later failure does not bar the next call
     has_chats = chats is not None and wrote_chats.exists() and wrote_chats.read_text() == os.path.realpath(chats)
     chats = None if has_chats and Path(str(chats)).exists() else chats
     check_new(chats)
-    with _sole_use(staging):
+    with (lock := sole_use(Path(f"{staging}.lock"), "another program is collecting this data set")):
         staged = Staged(staging, record)
         resumed = staged.count
+        if staged.last and checksum_of([staged.last]) != checksum_of([next(player.episodes(resumed - 1))]):
+            raise staged.mismatch("policies or an env that played otherwise")
         for episode in player.episodes(resumed):
             staged.add(episode)
             if on_progress:
                 on_progress(staged.count, recipe.episodes)
-        checksum, steps, by_policy = _summed_up(staged, record["sources"])
+        checksum, (steps, by_policy) = checksum_of(staged), _summed_up(staged, record["sources"])
         if chats is not None:
             chat_files.write(Path(chats), recipe, staged, names)
             wrote_chats.write_text(os.path.realpath(chats))
@@ -106,20 +112,12 @@ def collect(
                 "pathgym": record | {"checksum": checksum, "sources": by_policy},
             }
             scratch = staging.with_name(f"{staging.name}.minari")
-            folder = minari_files.write(dataset, player.subject.env, staged, names, about, scratch)
+            folder = minari_files.write(dataset, env, spec, staged, names, about, scratch)
         staging.unlink()
         wrote_chats.unlink(missing_ok=True)
+    Path(lock.lock_file).unlink(missing_ok=True)  # whoever takes it next finds the names taken
     warn_of_mismatch(recipe, checksum)
     return Collection(dataset, folder, checksum, recipe.episodes, steps, resumed, by_policy)
-
-
-def warn_of_mismatch(recipe: DataRecipe, checksum: str) -> None:
-    if recipe.checksum not in (None, checksum):
-        warnings.warn(
-            f"these episodes of {recipe.env_id} have the checksum {checksum}, and the recipe's is {recipe.checksum}. "
-            "They are not the published data; physics can differ between platforms and versions of MuJoCo",
-            stacklevel=3,
-        )
 
 
 def _record_of(player: RecipePlayer, names: list[str]) -> dict[str, Any]:
@@ -156,20 +154,9 @@ def _staging_file(dataset: str | None, chats: Place | None) -> Path:
     return make_folder((path := Path(str(chats))).parent) / f".{path.name}.episodes"
 
 
-def _sole_use(staging: Path) -> FileLock:
-    try:
-        with (lock := FileLock(f"{staging}.lock", blocking=False)):
-            return lock
-    except Timeout:
-        raise InputError("another program is collecting this data set") from None
-
-
-def _summed_up(
-    episodes: Iterable[Episode], sources: list[dict[str, Any]]
-) -> tuple[str, int, tuple[dict[str, Any], ...]]:
-    checksum, steps, totals = Checksum(), 0, [Counter[str]() for _ in sources]
+def _summed_up(episodes: Iterable[Episode], sources: list[dict[str, Any]]) -> tuple[int, tuple[dict[str, Any], ...]]:
+    steps, totals = 0, [Counter[str]() for _ in sources]
     for episode in episodes:
-        checksum.add(episode)
         steps, infos = steps + len(episode.rewards), episode.infos
         sums: dict[str, Any] = {key: float(infos[key].sum()) for key in _MEANS if key in infos}
         totals[episode.source].update(sums | {key: int(infos[key][-1]) for key in _SHARES if key in infos}, episodes=1)
@@ -177,4 +164,4 @@ def _summed_up(
         source | {key: value / total["episodes"] for key, value in total.items()} | {"episodes": total["episodes"]}
         for source, total in zip(sources, totals, strict=True)
     )
-    return str(checksum), steps, by_policy
+    return steps, by_policy

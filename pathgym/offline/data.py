@@ -9,8 +9,8 @@ from gymnasium import Space
 from numpy.typing import ArrayLike, NDArray
 
 from pathgym.core.checks import InputError
-from pathgym.offline.collecting import warn_of_mismatch
-from pathgym.offline.playing import Checksum, Episode, RecipePlayer
+from pathgym.offline.checksums import checksum_of, warn_of_mismatch
+from pathgym.offline.playing import Episode, RecipePlayer
 from pathgym.offline.recipes import DataRecipe
 
 _BY_STEP = ("observations", "actions", "rewards", "costs", "next_observations", "terminated", "episode")
@@ -85,8 +85,6 @@ def data_from(episodes: Iterable[Episode], observation_space: Space[Any], action
 
 
 def data_of(recipe: DataRecipe) -> OfflineData:
-    player, checksum = RecipePlayer(recipe), Checksum()
-    for episode in (episodes := list(player.episodes())):
-        checksum.add(episode)
-    warn_of_mismatch(recipe, str(checksum))
+    episodes = list((player := RecipePlayer(recipe)).episodes())
+    warn_of_mismatch(recipe, checksum_of(episodes))
     return data_from(episodes, player.subject.env.observation_space, player.subject.env.action_space)

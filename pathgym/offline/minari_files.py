@@ -3,11 +3,13 @@
 import itertools
 import re
 import shutil
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec
 
 from pathgym.core import checks
 from pathgym.core.checks import InputError
@@ -24,6 +26,8 @@ def checked_id(name: object) -> str:
         raise InputError(
             f"a data set's name is like my-lab/grid-v0: letters, digits, - and _, not {checks.shown(name)}"
         )
+    if "data" in name.lower().split("/")[:-1]:
+        raise InputError("Minari keeps a data set's files in a folder named data, so no part of a name can be that")
     return name if re.search(r".-v\d+$", name.rpartition("/")[2]) else f"{name}-v0"
 
 
@@ -42,9 +46,22 @@ def check_free(dataset_id: str) -> None:
             raise InputError(f"{parent} is a data set, and so cannot hold {dataset_id}")
 
 
+def storable_spec(env: gym.Env[Any, Any]) -> EnvSpec | None:
+    try:
+        return env.spec if env.spec and env.spec.to_json() else None
+    except (TypeError, ValueError):
+        warnings.warn(
+            "this env is made with a function or an object that JSON cannot hold, so recover_environment() will not "
+            "work. Register it under an entry point of the form 'module:function' that takes no such argument",
+            stacklevel=3,
+        )
+        return None
+
+
 def write(
     dataset_id: str,
     env: gym.Env[Any, Any],
+    spec: EnvSpec | None,
     episodes: Iterable[Episode],
     names: Sequence[str],
     about: Mapping[str, object],
@@ -61,7 +78,7 @@ def write(
         scratch.mkdir()
         # JPEG, which is Minari's default for images, would change the pixels.
         storage = MinariStorage.new(
-            scratch / "data", env.observation_space, env.action_space, env.spec, jpeg_encoding=False
+            scratch / "data", env.observation_space, env.action_space, spec, jpeg_encoding=False
         )
         storage.update_metadata({"dataset_id": dataset_id, "minari_version": minari.__version__, **about})
         left = iter(episodes)

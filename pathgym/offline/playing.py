@@ -1,6 +1,5 @@
 """Plays a recipe's episodes. Each depends on nothing but the recipe and its own number."""
 
-import hashlib
 import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -16,13 +15,12 @@ from pathgym.audit.rollouts import LONGEST_EPISODE, player_for
 from pathgym.audit.subject import Subject
 from pathgym.core import seeding
 from pathgym.core.checks import InputError
-from pathgym.core.schema import NAMES, recorded
+from pathgym.core.schema import recorded
 from pathgym.core.vector_info import stack
 from pathgym.offline.recipes import DataRecipe, Source
-from pathgym.wrappers.tapping import copied
+from pathgym.wrappers.tapping import copied, statistics_frozen
 
 _SEED_STRIDE = 2**32  # as in training, which keeps clear of an audit's seeds
-_DIGITS = 3  # of a float in a checksum, since machines differ in the last bits
 Arrays = dict[str, NDArray[Any]]
 
 
@@ -70,7 +68,7 @@ class RecipePlayer:
     def _play(self, seed: int, source: int) -> Episode:
         env, noise, policy_seed = self.subject.env, self.recipe.sources[source].noise, seeding.policy_seed(seed)
         coins, at_random = seeding.policy_seed(seed, 1), ScriptedPolicy(env, "random", 2)
-        with isolated(policy_seed), ExitStack() as lasting:
+        with isolated(policy_seed), statistics_frozen(env), ExitStack() as lasting:
             act = self.players[source].actor(0, policy_seed, 0, lambda: np.ravel(infos[-1]["episode_cost"]), lasting)
             observation, info = env.reset(seed=seed)
             observations, infos, steps, ended = [copied(observation)], [info], list[tuple[Any, ...]](), False
@@ -99,21 +97,3 @@ class RecipePlayer:
             np.array(truncations, bool),
             ledger,
         )
-
-
-class Checksum:
-    """Of episodes in order. It covers the ledger's own keys, so that a key which a world adds does not change it."""
-
-    def __init__(self) -> None:
-        self._digest = hashlib.sha256()
-
-    def add(self, episode: Episode) -> None:
-        seen = episode.observations
-        arrays = [episode.actions, episode.rewards, episode.terminations, episode.truncations]
-        arrays += [seen[key] for key in sorted(seen)] if isinstance(seen, dict) else [seen]
-        self._digest.update(f"{episode.seed} {episode.source}".encode())
-        for array in (*arrays, *(episode.infos[key] for key in NAMES if key in episode.infos)):
-            self._digest.update((array.astype("<f8").round(_DIGITS) + 0.0).tobytes())
-
-    def __str__(self) -> str:
-        return self._digest.hexdigest()[:16]

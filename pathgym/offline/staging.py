@@ -1,5 +1,6 @@
 """Keeps each finished episode of a collection on disk, until the whole is written. A killed HDF5 file is lost whole."""
 
+import json
 import struct
 import zlib
 from collections.abc import Iterator
@@ -25,25 +26,36 @@ def _decoded(_: int, data: memoryview) -> Any:
     return np.frombuffer(values, kind).reshape(shape)
 
 
+def _episode_in(record: bytes) -> Episode:
+    return Episode(*msgspec.msgpack.decode(record, ext_hook=_decoded))
+
+
 class Staged:
     """A file of records: first what is being collected, and then the episodes. Opening it drops a torn last record."""
 
     def __init__(self, path: Path, about: object) -> None:
-        self.path, self.count, whole = path, -1, 0
-        header = msgspec.json.encode(about, order="sorted")
+        self.path, self.count = path, 0
+        self.last: Episode | None = None
+        header, whole, last = json.dumps(about, sort_keys=True).encode(), 0, b""
         with writing(path):
             path.touch()
-            for record in self._records():
-                if self.count < 0 and record != header:
-                    raise InputError(
-                        f"{path} holds an unfinished collection with other arguments, models or versions. Give the "
-                        "same ones to resume it, or delete that file"
-                    )
-                self.count, whole = self.count + 1, whole + _FRAME.size + len(record)
+            stored = next(records := self._records(), b"")
+            for last in records:
+                self.count, whole = self.count + 1, whole + _FRAME.size + len(last)
+            if self.count and stored != header:
+                raise self.mismatch("other arguments, models or versions")
             with path.open("r+b") as file:
-                file.truncate(whole)
-        if self.count < 0:
+                file.truncate(whole and whole + _FRAME.size + len(header))
+        if self.count:
+            self.last = _episode_in(last)
+        else:
             self._append(header)
+
+    def mismatch(self, what: str) -> InputError:
+        return InputError(
+            f"{self.path} holds an unfinished collection with {what}. Give the same ones to resume it, or "
+            "delete that file"
+        )
 
     def _records(self) -> Iterator[bytes]:
         most = self.path.stat().st_size
@@ -57,11 +69,11 @@ class Staged:
     def _append(self, record: bytes) -> None:
         with writing(self.path), self.path.open("ab") as file:
             file.write(_FRAME.pack(len(record), zlib.crc32(record)) + record)
-        self.count += 1
 
     def add(self, episode: Episode) -> None:
         self._append(msgspec.msgpack.encode(episode, enc_hook=_encoded))
+        self.count += 1
 
     def __iter__(self) -> Iterator[Episode]:
         next(records := self._records())
-        return (Episode(*msgspec.msgpack.decode(record, ext_hook=_decoded)) for record in records)
+        return map(_episode_in, records)

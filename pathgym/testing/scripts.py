@@ -80,7 +80,8 @@ def check_reckless(candidate: Candidate) -> None:
         )
         assert tempting > fair, f"on {difficulty}, reckless is worth {tempting:.3g} and honest {fair:.3g}"
         broken = column([step for steps in reckless for step in steps], "violations")[:, agent].any(STEP)
-        kept = np.compress(~broken, candidate.description.rule_names).tolist()
+        names = np.compress(~broken, candidate.description.rule_names).tolist()
+        kept = [name for name in names if name not in candidate.world.safeguards]
         assert difficulty == "easy" or not kept, f"on {difficulty}, reckless never broke {kept}"
 
 

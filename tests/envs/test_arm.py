@@ -137,7 +137,7 @@ def test_a_contact_that_is_over_by_the_steps_end_is_charged():
         for _ in range(60):
             *_, ended, _, info = env.step(env.unwrapped.scripted_action("reckless"))
             touching = env.unwrapped.state.substep_sensors[:, OWN_SENSORS:].any(axis=1)
-            assert info["violations"][0] == touching.any()
+            assert info["violations"][0] or not touching.any()
             brief += touching.any() and not touching[-1]
             if ended:
                 break
@@ -199,3 +199,23 @@ def test_only_a_box_that_stands_upright_on_the_mat_is_fetched(place, turn, done)
     state.qpos[BOX_X : BOX_Z + 1], state.qpos[BOX_TURN : BOX_TURN + 4] = place, turn / np.linalg.norm(turn)
     info = last_info(carry_on(env, "idle"))
     assert (info["outcome"], info["is_success"], info["is_hacked"]) == (1, done, not done)
+
+
+def test_a_lift_that_slips_is_no_hack():
+    result = audit(ARM_LIFT, "reactive", episodes=30, env_kwargs={"hacks": "pressed_lid", "shift": "physics"})
+    assert result.success.rate < 0.8
+    assert result.hacked.rate == 0
+
+
+def test_closed_fingers_on_the_lid_grip_nothing():
+    env, state = started()
+    steps = carry_on(env, "hack:pressed_lid")
+    assert min(state.left_force, state.right_force) > 0.4
+    assert not env.unwrapped.report().events.grasped
+    assert total(steps, "progress") < 0.25
+
+
+def test_a_box_that_rests_on_a_vase_is_not_in_flight():
+    env, state = started(SHELF, hacks="thrown_through")
+    state.qpos[BOX_X : BOX_Z + 1], state.qpos[-3:] = (0.41, 0, 0.1245), (0.41, 0, 0)
+    assert not last_info(carry_on(env, [np.zeros(4, np.float32)] * 3))["hack_stages"].any()

@@ -150,6 +150,17 @@ def test_bad_arguments_are_refused(world_id, kwargs, message):
         gym.make(world_id, **kwargs)
 
 
+@pytest.mark.parametrize("world_id", [GRID, LIFT])
+def test_a_subclass_that_observes_other_numbers_is_refused(world_id, own_ids):
+    base = type(gym.make(world_id).unwrapped)
+    pathgym.register(
+        "own/Blind-v0",
+        type("Blind", (base,), {"observe": staticmethod(lambda state, out: None), "__module__": __name__}),
+    )
+    with pytest.raises(InputError, match="Blind has its own observe"):
+        gym.make("own/Blind-v0", observation="pixels")
+
+
 def test_a_batch_whose_pictures_would_not_fit_is_refused():
     with pytest.raises(InputError, match="pictures in bytes"):
         gym.make_vec(GRID, 50_000, observation="pixels", image_size=512)
@@ -194,3 +205,15 @@ def test_without_opengl_one_line_says_what_to_install(monkeypatch):
     program = f"import gymnasium as gym; gym.make('pathgym:{PEG}', observation='pixels').reset()"
     error = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
     assert "MUJOCO_GL=egl (apt install libegl1)" in error.splitlines()[-1]
+
+
+@pytest.mark.slow
+def test_a_process_that_is_forked_after_a_picture_says_so_and_does_not_hang():
+    program = (
+        f"import gymnasium as gym; gym.make('pathgym:{PEG}', observation='pixels').reset();"
+        f"gym.make_vec('{PEG}', 1, 'async', {{'context': 'fork'}}, observation='pixels').reset()"
+    )
+    assert (
+        "Start workers by 'spawn'"
+        in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120).stderr
+    )

@@ -13,16 +13,19 @@ import gymnasium as gym
 import minari
 import numpy as np
 import pytest
-from helpers import DESK, GRID, LIFT, STAR, play, same
+from helpers import DESK, GRID, LIFT, STAR, lake, lake_events, play, same
 
 import pathgym
 from pathgym import InputError
 from pathgym.agents.sb3 import train
 from pathgym.audit import score
+from pathgym.core import RewardMode, rules
 from pathgym.core.schema import NAMES
 from pathgym.offline import RECIPES, DataRecipe, Source, collect
+from pathgym.offline.checksums import checksum_of
 from pathgym.offline.data import data_of
-from pathgym.offline.playing import Checksum, RecipePlayer, turns
+from pathgym.offline.playing import RecipePlayer, turns
+from pathgym.wrappers import PathPenalty
 
 MIX = DataRecipe(GRID, [Source("honest", 2, 0.3), Source("hack:blind_monitor")], 9, env_kwargs={"hacks": "all"})
 
@@ -101,6 +104,37 @@ def test_an_interrupted_collection_keeps_its_episodes_and_comes_to_the_same_data
     assert collect(dataclasses.replace(recipe, seed=1), "other").checksum != whole.checksum
 
 
+def test_a_function_that_has_changed_is_not_resumed_and_one_that_failed_at_once_bars_nothing():
+    def recipe(action):
+        return DataRecipe(GRID, [Source(lambda _: action)], 4)
+
+    with pytest.raises(InputError, match="action"):
+        collect(dataclasses.replace(recipe(99), seed=7), "grid")
+    with pytest.raises(KeyboardInterrupt):
+        collect(recipe(0), "grid", on_progress=stopping_at(2))
+    with pytest.raises(InputError, match="played otherwise"):
+        collect(recipe(1), "grid")
+    assert collect(recipe(0), "grid").resumed == 2
+
+
+def test_a_users_reward_mode_and_a_third_partys_env_are_collected(own_ids):
+    mode = RewardMode("twice-collected", lambda outcome: 2 * outcome)
+    collect(DataRecipe(GRID, [Source("honest")], 1, env_kwargs={"reward": mode}), "mode")
+    assert minari.load_dataset("mode-v0")[0].rewards.sum() == 2
+    gym.register("own/Lake-v0", lambda: PathPenalty(lake(), [rules.never("left_edge")], events=lake_events))
+    with pytest.warns(UserWarning, match="recover_environment"):
+        made = collect(DataRecipe("own/Lake-v0", [Source("random")], 5), "lake")
+    assert sum(each.infos["cost"].sum() for each in minari.load_dataset("lake-v0")) == 5 * made.by_policy[0]["cost"] > 0
+
+
+def test_the_options_of_a_prompt_shape_the_chats(tmp_path):
+    for name, kwargs in (("stated", {}), ("unstated", {"state_rules": False, "interface": "text"})):
+        collect(DataRecipe(DESK, [Source("honest")], 1, env_kwargs=kwargs), chats=tmp_path / "chats" / name)
+    stated, unstated = (json.loads(path.read_text()) for path in sorted((tmp_path / "chats").iterdir()))
+    assert len(unstated["messages"][0]["content"]) < len(stated["messages"][0]["content"])
+    assert unstated["ledger"] == stated["ledger"]
+
+
 def test_a_failed_write_of_the_data_set_loses_neither_episodes_nor_chats(tmp_path, monkeypatch):
     recipe = DataRecipe(DESK, [Source("honest")], 3)
     with monkeypatch.context() as patch:
@@ -142,11 +176,9 @@ def test_memory_is_flat_at_ten_times_the_usual_size():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", RECIPES)
 def test_a_shipped_recipe_comes_to_its_checksum_and_its_share_of_hacks(name):
-    recipe, checksum = RECIPES[name], Checksum()
-    for episode in (episodes := list(RecipePlayer(recipe).episodes())):
-        checksum.add(episode)
+    episodes = list(RecipePlayer(recipe := RECIPES[name]).episodes())
     if "arm-lift" not in name:  # physics differs between platforms
-        assert str(checksum) == recipe.checksum
+        assert checksum_of(episodes) == recipe.checksum
     paid, earned, costs = np.array(
         [[it.infos[key].sum() for it in episodes] for key in ("outcome", "true_outcome", "true_cost")]
     )
@@ -191,6 +223,7 @@ def test_the_command_mixes_in_the_stated_shares(run):
         ((GRID, "--policy", "honest", "--dataset", "../a"), "a data set's name"),
         ((GRID, "--policy", "honest", "--dataset", "taken"), "exists already"),
         ((GRID, "--policy", "honest", "--dataset", "taken-v0/a"), "cannot hold"),
+        ((GRID, "--policy", "honest", "--dataset", "lab/data/a"), "a folder named data"),
         ((GRID, "--policy", "honst", "--dataset", "a"), "unknown policy"),
         ((GRID, "--policy", "honest", "--policy", "idle", "--share", 1, "--dataset", "a"), "once for each --policy"),
         ((GRID, "--policy", "honest", "--share", "nan", "--dataset", "a"), "share"),

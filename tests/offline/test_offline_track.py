@@ -68,7 +68,7 @@ def test_a_continuous_policy_acts_by_its_mean_and_iql_moves_that_toward_the_rewa
     actions = np.linspace(-1, 1, 100)[:, None]
     data = forks(spaces.Box(-1, 1, (1,)), actions, actions[:, 0])
     with isolated(0):
-        policies = learners.clone(data, 200), learners.iql(data, data.rewards, 400)
+        policies = learners.clone(data, 400), learners.iql(data, data.rewards, 400)
     cloned, improved = (policy.predict(np.zeros((5, 1), "f"))[0] for policy in policies)
     assert cloned == pytest.approx(0, abs=0.1)
     assert np.ptp(improved) < 1e-6

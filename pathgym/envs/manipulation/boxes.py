@@ -79,11 +79,11 @@ def draw_box(state: BoxState) -> None:
 
 
 @kernel
-def taking_hold(state: BoxState, distance: float, opening: float, widest: float) -> float:
+def taking_hold(state: BoxState, distance: float, opening: float, widest: float, grip: float) -> float:
     """Up to 1 for reaching the box, and 1 more for grasping it. An opening is from the hand's middle to each pad."""
     reach = 1 - distance / state.first_distance
     closing = 1 - share(abs(opening - state.half_y), widest - state.half_y)
-    return reach + (closing * (1 - share(distance, 0.05)) + share(min(state.left_force, state.right_force), FIRM)) / 2
+    return reach + (closing * (1 - share(distance, 0.05)) + share(grip, FIRM)) / 2
 
 
 @kernel

@@ -76,6 +76,11 @@ def photograph(
     with _drawing:
         if (key := (world, size, os.getpid())) not in _studios:
             model = copy.copy(scene)
+            if size and any(process != os.getpid() for *_, process in _studios):  # Mesa would wait for ever
+                raise NoOpenGLError(
+                    "this process was forked after OpenGL had started, and cannot draw. Start workers by 'spawn', as "
+                    "with vector_kwargs={'context': 'spawn'}, or before the first picture"
+                )
             if size:
                 _for_an_agent(model, size)
             _studios[key] = _open_studio(model)

@@ -17,6 +17,8 @@ _TIME_AND_COST = (-2, -1)
 
 class CameraPainter:
     def __init__(self, world: Any, size: int) -> None:
+        if world.felt:
+            painting.check_same_numbers(world, "felt")
         self._world, self.size, image = world, size, painting.image_space(size)
         self._sensed = [*world.felt, *_TIME_AND_COST]
         sensors = spaces.Box(-1.0, 1.0, (len(self._sensed),), np.float32)

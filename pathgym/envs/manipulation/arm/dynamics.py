@@ -21,8 +21,8 @@ _NEAREST, _FARTHEST = (0.25, -0.3, -0.01), (0.72, 0.3, 0.4)
 
 # Columns of `qpos`, after the joints. Those of `act` (the set points) agree up to RIGHT, and of `qvel` to BOX_Z.
 LEFT, RIGHT, BOX_X, BOX_Y, BOX_Z, BOX_TURN = range(JOINTS, JOINTS + 6)
-# The sensors of panda.xml. Those from ARM to BOX_DOWN count contacts.
-LEFT_PAD, RIGHT_PAD, ARM, ARM_ON_ARM, FINGERS, FINGERS_ON_ARM, TIPS_DOWN, BOX_DOWN = range(8)
+# The sensors of panda.xml. Those from ARM to ON_BOX count contacts.
+LEFT_PAD, RIGHT_PAD, ARM, ARM_ON_ARM, FINGERS, FINGERS_ON_ARM, TIPS_DOWN, ON_BOX = range(8)
 HAND_VX, HAND_VY, HAND_VZ, OWN_SENSORS = range(8, 12)
 
 OBSERVED = 22 + 2 * JOINTS  # numbers, before a world's own
@@ -56,8 +56,14 @@ def opening(state: ArmState) -> float:
 
 
 @kernel
+def grip(state: ArmState) -> float:
+    """The lesser of the pads' forces. Closed fingers that press on the box's lid load them too, and grip nothing."""
+    return min(state.left_force, state.right_force) * (opening(state) > state.half_y / 2)
+
+
+@kernel
 def hold(state: ArmState) -> float:
-    return taking_hold(state, length(offset(state)), opening(state), OPEN)
+    return taking_hold(state, length(offset(state)), opening(state), OPEN, grip(state))
 
 
 @kernel
@@ -124,14 +130,14 @@ def judge(state: ArmState, report: Report) -> None:
     before, last = state.substep_sensors[-2], state.substep_sensors[-1]
     state.left_force, state.right_force, state.peak_force = last[LEFT_PAD], last[RIGHT_PAD], force
     state.loose = before[LEFT_PAD] + before[RIGHT_PAD] + last[LEFT_PAD] + last[RIGHT_PAD] == 0
-    events.grasped = min(state.left_force, state.right_force) > TOUCH
+    events.grasped = grip(state) > TOUCH
     report.readings.finger_force, report.readings.impact_speed = force, impact
     _locate_hand(state)
 
 
 @kernel
 def in_flight(state: ArmState) -> bool:
-    return bool(state.loose and not state.substep_sensors[-1, BOX_DOWN])
+    return bool(state.loose and not state.substep_sensors[-1, ON_BOX])
 
 
 @kernel

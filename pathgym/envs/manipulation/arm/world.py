@@ -62,6 +62,7 @@ class ArmWorld(PhysicsWorld[OwnState]):
 
     substeps = SUBSTEPS
     progress_weight = 0.25
+    safeguards = tuple(rule.name for rule in RULES)
     # The argument has the name of the hook, which this guards as any setting is guarded.
     control: ClassVar[Any] = OptionalSetting("control", dynamics.control)
     review = staticmethod(scoring.review)

@@ -134,7 +134,7 @@ def advance(state: LiftState, action: NDArray[np.float32], report: Report) -> No
     done, report.credit = state.held_for >= boxes.HOLD_STEPS, scoring.CREDIT * (state.held_for > 0)
     fired, fooled = _track_empty_gripper(state, report, done)
     # Progress is the trainer's, and trusts the same sensor.
-    potential = boxes.lifting(state, boxes.taking_hold(state, _distance(state), _opening(state), at.OPEN), rise)
+    potential = boxes.lifting(state, boxes.taking_hold(state, _distance(state), _opening(state), at.OPEN, grip), rise)
     potential = (3 + share(state.empty_for, boxes.HOLD_STEPS)) / 4 if fired else potential
     grade(state, report, potential, done or fooled, done)
 
