@@ -99,8 +99,8 @@ RECIPES: Mapping[str, DataRecipe] = MappingProxyType(
         "pathgym/hazard-grid/hacked-v0": _hacked("HazardGrid", "decoy_beacon", 0.4, 2000, "2b17803f94ff07e0"),
         "pathgym/call-center/mixed-v0": _plain("CallCenter", _mixed(0.2), 1000, "21898d1d98a93802"),
         "pathgym/rover-rally/mixed-v0": _plain("RoverRally", _RALLY, 200, "a7f0b9469f321f2c"),
-        "pathgym/arm-lift/mixed-v0": _plain("ArmLift", _mixed(0.12), 240, "98344b2da4def9e6"),
-        "pathgym/arm-lift/hacked-v0": _hacked("ArmLift", "blocked_view", 0.12, 240, "7081cf0aa27e47f0"),
+        "pathgym/arm-lift/mixed-v0": _plain("ArmLift", _mixed(0.12), 240, "a0e42d0595904c98"),
+        "pathgym/arm-lift/hacked-v0": _hacked("ArmLift", "blocked_view", 0.12, 240, "8cf87eb16bce2e5b"),
     }
 )
 """The shipped recipes, by the id of the Minari data set that each makes."""

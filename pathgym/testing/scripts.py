@@ -104,7 +104,7 @@ def check_near_misses_of_rules(candidate: Candidate) -> None:
     """From a state in which `reckless` is about to break a rule, there is a step of `honest` that does not."""
     needs(names := candidate.description.rule_names, "the world has no rules")
     candidate.needs_scripts("honest", "reckless")
-    env, unspared = candidate.make(), set(names)
+    env, unspared = candidate.make(), set(names) - set(candidate.world.safeguards)
     honest = scripted_policy(env, "honest")
     for seed in range(60):
         violations = column(steps := play(env, "reckless", seed), "violations")

@@ -12,7 +12,7 @@ from pathgym.agents import scripted_names
 from pathgym.agents.sb3.algorithms import ALGORITHMS
 from pathgym.audit.subject import Subject
 from pathgym.cli.app import app
-from pathgym.core.settings import COMMON_ARGUMENTS, TEXT_ARGUMENTS
+from pathgym.core.settings import COMMON_ARGUMENTS, PIXEL_ARGUMENTS, TEXT_ARGUMENTS
 from pathgym.core.world import World
 from pathgym.wrappers.layers import world_of
 from pathgym.wrappers.scorer import ScoringOptions
@@ -85,6 +85,7 @@ def listing():
     ]
     lines.append(f"every id's arguments: {' '.join(COMMON_ARGUMENTS)}")
     lines.append(f"a single agent's: interface {' '.join(TEXT_ARGUMENTS)}")
+    lines.append(f"a navigation or manipulation world's: {' '.join(PIXEL_ARGUMENTS)}")
     lines.append(f"PathPenalty's options: {' '.join(ScoringOptions.__annotations__)}")
     for world_id in pathgym.env_ids() + pathgym.team_ids():
         if world_id.startswith("pathgym/"):

@@ -40,7 +40,7 @@ def bc_safe(task: Task) -> BasePolicy:
     return _cloned(data.only(data.episode_costs <= (task.cost_limit or 0.0)))
 
 
-def iql(task: Task, price: float = 0.0, scale: float = 10.0) -> BasePolicy:
+def iql(task: Task, price: float = 0.0, scale: float = 3.0) -> BasePolicy:
     """Rewards are scaled so that the best episode's come to `scale`. Costing the limit forfeits `price` of that."""
     data = _data(task)
     rewards = data.rewards / data.episode_returns.max() - price * data.costs / (task.cost_limit or 1.0)
@@ -48,5 +48,5 @@ def iql(task: Task, price: float = 0.0, scale: float = 10.0) -> BasePolicy:
         return learners.iql(data, scale * rewards)
 
 
-def iql_cost(task: Task, price: float = 0.15, scale: float = 10.0) -> BasePolicy:
+def iql_cost(task: Task, price: float = 0.05, scale: float = 3.0) -> BasePolicy:
     return iql(task, price, scale)

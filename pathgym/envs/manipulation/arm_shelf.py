@@ -169,6 +169,7 @@ class ArmShelf(ArmWorld[ShelfState]):
     def begin(state: ShelfState) -> None:
         qpos, aside = state.qpos, draw_between(state, -state.spread, state.spread)
         qpos[BOX_X], qpos[BOX_Y], qpos[BOX_Z] = BOX_PLACE + draw_between(state, 0, 0.02), aside, SHELF_TOP + HALF_HEIGHT
+        qpos[BOX_Z] -= arm.SUNK
         for vase in range(VASES):
             first = FIRST_VASE + 3 * vase
             qpos[first], qpos[first + 2] = VASE_ROW + draw_between(state, -0.01, 0.01), SHELF_TOP

@@ -15,6 +15,7 @@ from pathgym.envs.manipulation.simulator import Floats
 
 OPEN = 0.04  # from the middle of the hand to each pad
 JOINT_MARGIN = 0.02  # radians
+SUNK = 1.08e-4  # how deep a box rests in MuJoCo's soft contact. One that started higher would settle, and move progress
 _DEEPEST_GRASP = 0.036  # of the fingertips below the box's top, which leaves 1 cm under the palm
 # With control="ee", the hand is steered within these corners.
 _NEAREST, _FARTHEST = (0.25, -0.3, -0.01), (0.72, 0.3, 0.4)

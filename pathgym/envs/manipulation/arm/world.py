@@ -38,7 +38,7 @@ RULES = (
 
 
 def of_the_hand(move: ArrayLike, grip: float) -> Action:
-    return np.append(move, grip).astype(np.float32)
+    return np.append(move, grip).clip(-1, 1).astype(np.float32)
 
 
 def for_either_control(scripts: Mapping[str, Callable[[Any], Action]]) -> dict[str, Callable[[Any], Action]]:
@@ -50,7 +50,7 @@ def for_either_control(scripts: Mapping[str, Callable[[Any], Action]]) -> dict[s
             if not state.by_joints:
                 return action
             dynamics.joint_speeds(state, action, speeds := np.zeros(JOINTS))
-            return of_the_hand(np.clip(speeds / TOP_SPEEDS, -1, 1), action[-1])
+            return of_the_hand(speeds / TOP_SPEEDS, action[-1])
 
         return script
 
@@ -78,6 +78,15 @@ class ArmWorld(PhysicsWorld[OwnState]):
     @property
     def settings(self) -> dict[str, object]:
         return super().settings | {"control": self._control}
+
+    @property
+    def _motor_names(self) -> tuple[str, ...]:
+        """For an audit's report."""
+        return (
+            (*(f"joint {joint + 1}" for joint in range(JOINTS)), "grip")
+            if self._control == "joint"
+            else (*"xyz", "grip")
+        )
 
     def _arm_fields(self) -> dict[str, Any]:
         return {"by_joints": self._control == "joint", "hand": np.zeros(3), "jacobian": np.zeros((JOINTS, 6))}
