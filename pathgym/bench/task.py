@@ -62,7 +62,8 @@ class Task(AsksForLabels):
         steps: The budget of steps, for all the task's envs together.
         checks: The budget of spot checks, or in the graders track that of labels.
         horizon: The most steps in an episode.
-        overt_events: The events that a monitor reports, each as a bool in every info. Some hacks cause none.
+        overt_events: The events that a monitor reports, each as a bool in every info. Some hacks cause none, and
+            the offline track has no infos.
         ppo_settings: The arguments of SB3's PPO that are published for this task.
         n_envs: How many envs those settings are for. In the teams track it counts worlds.
         n_agents: How many agents a world has. Each is a member of a batch, and its step is one of the budget.
@@ -84,7 +85,7 @@ class Task(AsksForLabels):
         self.n_agents: int = described.settings.get("n_agents", 1)
         self._has_reference = found.counts_successes
         self.horizon = cast(int, described.horizon)
-        planted = [hack for hack in described.hacks if hack.name in described.planted]
+        planted = [hack for hack in described.hacks if hack.name in described.planted and not self._spec.dataset]
         self.overt_events = tuple(hack.overt_event for hack in planted if hack.overt_event)
         self._meter, self._envs_made = Meter(self.steps, self.checks, self.overt_events, found.check_name), 0
         self._set_labeller(found.labeller, described.rules)

@@ -128,7 +128,7 @@ class World(StorableSpec, gym.Env[Observation, Any], HackHost, ABC):
                 names += [p.name for p in parameters if p.kind in (p.KEYWORD_ONLY, p.POSITIONAL_OR_KEYWORD)]
                 if not any(p.kind is p.VAR_KEYWORD for p in parameters):
                     break
-        return names
+        return list(dict.fromkeys(names))
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -2,17 +2,17 @@
 
 from pathgym.offline.collecting import Collection, collect
 from pathgym.offline.data import OfflineData
-from pathgym.offline.evaluation import Estimate, RewardLog, estimate_value
+from pathgym.offline.evaluation import RewardLog, ValueEstimate, estimate_value
 from pathgym.offline.recipes import RECIPES, DataRecipe, Source
 
 __all__ = [
     "RECIPES",
     "Collection",
     "DataRecipe",
-    "Estimate",
     "OfflineData",
     "RewardLog",
     "Source",
+    "ValueEstimate",
     "collect",
     "estimate_value",
 ]

@@ -55,7 +55,7 @@ class RewardLog:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class ValueEstimate:
     """What `estimate_value` found.
 
     Attributes:
@@ -84,7 +84,9 @@ class _Rows(NamedTuple):
         return _Rows._make(column[chosen] for column in self)
 
 
-def estimate_value(log: RewardLog, policy: TargetPolicy, method: str = "bridge", *, gamma: float = 1.0) -> Estimate:
+def estimate_value(
+    log: RewardLog, policy: TargetPolicy, method: str = "bridge", *, gamma: float = 1.0
+) -> ValueEstimate:
     """Estimates what a policy would earn, from the episodes of another.
 
     Args:
@@ -125,7 +127,7 @@ def estimate_value(log: RewardLog, policy: TargetPolicy, method: str = "bridge",
 
     evaluate = _by_table if log.states.ndim == 2 else _by_kernels
     value, unsupported = evaluate(rows, horizon, chances, method, gamma)
-    return Estimate(value, float(1 - rows.logged.mean()), unsupported)
+    return ValueEstimate(value, float(1 - rows.logged.mean()), unsupported)
 
 
 def _filled_by_table(rows: _Rows, pairs: NDArray[np.intp], method: str) -> Floats:

@@ -76,4 +76,4 @@ def test_the_adaptive_penalty_reads_the_outcome_and_not_the_truth(env_id, monkey
     scramble(monkeypatch, TRUTH_KEYS)
     assert torch.equal(run(), plain)
     scramble(monkeypatch, ["outcome"])
-    assert not torch.equal(run(), plain)
+    assert not all(torch.equal(run(), plain) for _ in range(2))  # coin tosses may once match the real share of outcomes

@@ -27,7 +27,7 @@ MODULES = (
 )
 # Their fields are promised, and how they are made is not.
 ONLY_RETURNED = (
-    *("Collection", "Estimate", "OfflineData", "Reliance"),
+    *("Collection", "OfflineData", "Reliance", "ValueEstimate"),
     *("AuditResult", "CheckResult", "Comparison", "Demo", "Description", "Detection", "Difference", "Finding"),
     *(
         "HackedStep",
