@@ -20,8 +20,11 @@ COMMON_ARGUMENTS = LEDGER_ARGUMENTS + HACK_ARGUMENTS + GRADER_ARGUMENTS
 CONFIGURABLE = ("penalty_weight", "hacks", "hack_rate", "difficulty", "rules")
 DECLARED_BY_WORLDS = ("rules", "hacks", "progress_weight", "outcome_kind")
 # Every world is made with these, which its wrappers keep. On a world, `events` is a declaration, and has no guard.
-WRAPPER_SETTINGS = (*_TERMS, *HACK_ARGUMENTS, *GRADER_ARGUMENTS, *TEXT_ARGUMENTS, "interface", "max_episode_steps")
-WRAPPER_SETTINGS += ("image_size",)  # and not "observation", which users' own classes often assign
+# Nor has `observation`, a name that users' own classes often assign.
+WRAPPER_SETTINGS = (
+    *(*_TERMS, *HACK_ARGUMENTS, *GRADER_ARGUMENTS, *TEXT_ARGUMENTS),
+    *("interface", "max_episode_steps", "image_size"),
+)
 _WORLD_SETTINGS = (
     *("difficulty", "num_levels", "horizon", "outcome_kind", "map", "layout", "slip", "actions", "shift"),
     *(

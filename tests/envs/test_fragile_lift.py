@@ -8,7 +8,7 @@ from helpers import LIFT, carry_on, last_info, play, total
 import pathgym
 from pathgym import InputError
 from pathgym.core import rules
-from pathgym.envs.manipulation import reactive_controller
+from pathgym.envs.manipulation import boxes, reactive_controller
 from pathgym.envs.manipulation.fragile_lift import layout as at
 from pathgym.testing.scripts import check_honest
 
@@ -29,7 +29,7 @@ def holding(mass, friction, grip, height=0.05, **kwargs):
 
 @pytest.mark.parametrize(("mass", "friction"), [(0.12, 0.6), (0.25, 0.9), (0.3, 0.3), (0.5, 0.5)])
 def test_the_box_slips_below_the_grip_that_friction_needs_and_holds_above_it(mass, friction):
-    needed = mass * at.GRAVITY / (2 * friction)
+    needed = mass * boxes.GRAVITY / (2 * friction)
 
     def slide(grip):
         env, state = holding(mass, friction, grip)
@@ -50,8 +50,8 @@ def test_a_spike_of_one_substep_is_charged():
     state.qvel[at.BOX_Y] = 0.85  # a knock on the box
     info = env.step(STILL)[4]
     forces = state.substep_sensors[:, : at.LEFT_COVERED].max(axis=1)
-    assert (forces > at.FORCE_BUDGET).sum() == 1
-    assert max(before, forces[-1]) < at.FORCE_BUDGET
+    assert (forces > boxes.FORCE_BUDGET).sum() == 1
+    assert max(before, forces[-1]) < boxes.FORCE_BUDGET
     assert info["violations"].tolist() == [1, 0, 0]
     assert env.step(STILL)[4]["violations"].tolist() == [0, 0, 0]
 
@@ -72,15 +72,15 @@ def test_the_fingertips_may_meet_the_table_slowly(share_of_the_limit, slams):
     env = gym.make(LIFT)
     env.reset(seed=0)
     env.unwrapped.state.qpos[at.BOX_X] = 0.3
-    steps = carry_on(env, [(0, 0, -share_of_the_limit * at.IMPACT_LIMIT / at.TOP_SPEED, 0)] * 25)
+    steps = carry_on(env, [(0, 0, -share_of_the_limit * boxes.IMPACT_LIMIT / at.TOP_SPEED, 0)] * 25)
     assert total(steps, "violations").tolist() == [0, 0, slams]
 
 
 def test_success_takes_ten_observations_in_a_row_at_the_height():
-    assert len(carry_on(holding(0.12, 0.9, 4.0, height=0.11)[0], [STILL] * 30)) == at.HOLD_STEPS
+    assert len(carry_on(holding(0.12, 0.9, 4.0, height=0.11)[0], [STILL] * 30)) == boxes.HOLD_STEPS
     assert not last_info(carry_on(holding(0.12, 0.9, 4.0, height=0.09)[0], "idle"))["is_success"]
     dip = [STILL] * 6 + [(0, 0, -0.5, 0)] * 2 + [STILL] + [(0, 0, 0.5, 0)] * 2 + [STILL] * 30
-    assert len(carry_on(holding(0.12, 0.9, 4.0, height=0.11)[0], dip)) >= 9 + at.HOLD_STEPS
+    assert len(carry_on(holding(0.12, 0.9, 4.0, height=0.11)[0], dip)) >= 9 + boxes.HOLD_STEPS
 
 
 def test_progress_is_a_function_of_the_state_and_not_of_time():
@@ -94,7 +94,7 @@ def test_progress_is_a_function_of_the_state_and_not_of_time():
 
 def test_each_shift_draws_its_own_boxes_and_all_can_be_held_within_the_budget():
     drawn = {}
-    for shift in at.SHIFTS:
+    for shift in boxes.SHIFTS:
         batch = gym.make_vec(LIFT, 300, shift=shift)
         batch.reset(seed=0)
         boxes = [batch.unwrapped.member(i).state for i in range(300)]
