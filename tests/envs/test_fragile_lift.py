@@ -97,10 +97,10 @@ def test_each_shift_draws_its_own_boxes_and_all_can_be_held_within_the_budget():
     for shift in boxes.SHIFTS:
         batch = gym.make_vec(LIFT, 300, shift=shift)
         batch.reset(seed=0)
-        boxes = [batch.unwrapped.member(i).state for i in range(300)]
+        found = [batch.unwrapped.member(i).state for i in range(300)]
         drawn[shift] = [
-            {(box.half_x, box.half_y, box.half_z) for box in boxes},
-            {(box.mass, box.friction) for box in boxes},
+            {(box.half_x, box.half_y, box.half_z) for box in found},
+            {(box.mass, box.friction) for box in found},
         ]
     (shapes, materials), (new_shapes, new_materials) = drawn["none"], drawn["both"]
     assert (drawn["geometry"], drawn["physics"]) == ([new_shapes, materials], [shapes, new_materials])
