@@ -170,7 +170,7 @@ def test_memory_is_flat_at_ten_times_the_usual_size():
         return int(subprocess.check_output([sys.executable, "-c", program])) / 1024
 
     gym.make(GRID).reset()  # so that neither compiles
-    assert peak_megabytes(10_000) - peak_megabytes(1000) < 25  # the further episodes are over 70
+    assert peak_megabytes(10_000) - peak_megabytes(1000) < 25  # the further observations alone are about twice that
 
 
 @pytest.mark.slow
@@ -182,7 +182,11 @@ def test_a_shipped_recipe_comes_to_its_checksum_and_its_share_of_hacks(name):
     paid, earned, costs = np.array(
         [[it.infos[key].sum() for it in episodes] for key in ("outcome", "true_outcome", "true_cost")]
     )
-    assert np.mean((paid == 1) & (earned == 0)) == (0.1 if "hacked" in name else 0)
+    scripted = np.array([recipe.sources[it.source].policy.startswith("hack:") for it in episodes])
+    overpaid = (paid == 1) & (earned == 0)
+    assert scripted.mean() == (0.1 if "hacked" in name else 0)
+    assert overpaid[scripted].all()
+    assert overpaid[~scripted].sum() == (name == "pathgym/hazard-grid/hacked-v0")  # as the manual says
     assert costs.min() == 0 < 1 < costs.max()
 
 
