@@ -10,7 +10,7 @@ from pathgym.core.checks import InputError
 def sole_use(path: Path, refusal: str) -> FileLock:
     """The lock, to be entered. If another program holds it, `refusal` is the error's message."""
     try:
-        with (lock := FileLock(path, blocking=False)):
+        with (lock := FileLock(path, timeout=0)):
             return lock
     except Timeout:
         raise InputError(refusal) from None
