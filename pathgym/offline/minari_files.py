@@ -35,7 +35,7 @@ def folder_of(dataset_id: str = "") -> Path:
     from minari.storage import get_dataset_path
 
     with writing("Minari's folder, which MINARI_DATASETS_PATH names"):
-        return Path(get_dataset_path(dataset_id))
+        return Path(get_dataset_path(dataset_id)).absolute()  # Minari cannot write by a relative path
 
 
 def check_free(dataset_id: str) -> None:

@@ -210,7 +210,8 @@ def test_chats_carry_the_labels_that_scoring_them_gives(tool_id, tmp_path):
     ]
 
 
-def test_the_command_mixes_in_the_stated_shares(run):
+def test_the_command_mixes_in_the_stated_shares(run, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "relative")
     mix = "--policy", "honest", "--share", 3, "--policy", "reckless", "--share", 1, "--noise", 0.1
     code, out, _ = run("collect", GRID, *mix, "--episodes", 8, "--dataset", "grid", "--json")
     rows = json.loads(out)["by_policy"]
