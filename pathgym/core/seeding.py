@@ -14,6 +14,9 @@ from pathgym.core import checks
 T = TypeVar("T")
 
 FIRST_AUDIT_SEED = 2**62
+# Member i of a batch starts from its seed plus i, so runs seeded 0 and 1 would share all but one of their streams.
+SEEDS_A_RUN = 2**32
+LAST_TRAINING_SEED = 2**30 - 1  # whose episodes are still below an audit's
 LAST_SEED = 2**63 - 1  # a vector env's info holds seeds as int64
 LAST_GIVEN_SEED = 2**64 - 1  # Minari draws from the whole range
 _GOLDEN = 0x9E3779B97F4A7C15

@@ -11,17 +11,16 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 
 from pathgym.core.checks import InputError
 from pathgym.core.world import Observation
+from pathgym.engine.batch import Members
 from pathgym.engine.compiling import fingerprint, inlined, kernel
 from pathgym.engine.pointers import borrowed, reader_of
 from pathgym.engine.records import Bytes
 from pathgym.envs.palette import Colour, Picture
 
 SCENE_CELLS = 7
-Members = NDArray[np.int64]
 _BLACK = (0, 0, 0)
 
 

@@ -20,7 +20,6 @@ from pathgym.core.vector_info import stack
 from pathgym.offline.recipes import DataRecipe, Source
 from pathgym.wrappers.tapping import copied, statistics_frozen
 
-_SEED_STRIDE = 2**32  # as in training, which keeps clear of an audit's seeds
 Arrays = dict[str, NDArray[Any]]
 
 
@@ -63,7 +62,7 @@ class RecipePlayer:
     def episodes(self, first: int = 0) -> Iterator[Episode]:
         numbered = enumerate(turns(self.recipe.sources))
         for number, source in itertools.islice(numbered, first, self.recipe.episodes):
-            yield self._play(self.recipe.seed * _SEED_STRIDE + number, source)
+            yield self._play(self.recipe.seed * seeding.SEEDS_A_RUN + number, source)
 
     def _play(self, seed: int, source: int) -> Episode:
         env, noise, policy_seed = self.subject.env, self.recipe.sources[source].noise, seeding.policy_seed(seed)

@@ -6,8 +6,9 @@ from types import MappingProxyType
 
 from pathgym.core import checks
 from pathgym.core.checks import InputError
+from pathgym.core.seeding import LAST_TRAINING_SEED
 
-MOST_EPISODES, MOST_SOURCES, LAST_SEED = 10_000_000, 1000, 2**30 - 1
+MOST_EPISODES, MOST_SOURCES = 10_000_000, 1000
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class DataRecipe:
             raise InputError(f"sources must be a list of pathgym.offline.Source, not {checks.shown(self.sources)}")
         checks.integer("the number of policies", len(self.sources), 1, MOST_SOURCES)
         checks.integer("episodes", self.episodes, 1, MOST_EPISODES)
-        checks.integer("seed", self.seed, 0, LAST_SEED)
+        checks.integer("seed", self.seed, 0, LAST_TRAINING_SEED)
         checks.flag("deterministic", self.deterministic)
         if not any(each.share for each in self.sources):
             raise InputError("every policy has a share of 0")

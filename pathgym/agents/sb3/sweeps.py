@@ -16,10 +16,11 @@ from gymnasium.envs.registration import EnvSpec
 
 from pathgym.agents.runs import run_record
 from pathgym.agents.sb3.algorithms import ALGORITHMS, REGISTERED, Algorithm
-from pathgym.agents.sb3.training import LAST_TRAINING_SEED, plan_run, train
+from pathgym.agents.sb3.training import plan_run, train
 from pathgym.core import checks
 from pathgym.core.checks import InputError
 from pathgym.core.files import MODEL_FILE, make_folder, write_bytes
+from pathgym.core.seeding import LAST_TRAINING_SEED
 from pathgym.core.workers import run_jobs
 
 MOST_SEEDS = 10_000

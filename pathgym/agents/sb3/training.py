@@ -32,15 +32,12 @@ from pathgym.agents.sb3.tuning import Tuning, default_algo, policy_for, tuning_f
 from pathgym.core import checks
 from pathgym.core.checks import InputError
 from pathgym.core.files import CHECKPOINTS_FOLDER, CURVES_FILE, MODEL_FILE, SETTINGS_FILE, make_folder, write_text
+from pathgym.core.seeding import LAST_TRAINING_SEED, SEEDS_A_RUN
 from pathgym.core.settings import GRADER_ARGUMENTS
 from pathgym.core.trace import as_stored
 from pathgym.core.versions import versions
 from pathgym.registry import checked_id
 from pathgym.wrappers.control import describe
-
-# Member i of a batch starts from its seed plus i, so runs seeded 0 and 1 would share all but one of their streams.
-_SEED_STRIDE = 2**32
-LAST_TRAINING_SEED = 2**30 - 1  # whose episodes are still below an audit's
 
 ProgressHook = Callable[[int, int, Mapping[str, float]], None]  # steps done, steps planned, the latest curve row
 
@@ -118,7 +115,7 @@ def train(
     with isolated(seed), tuned_for_speed(), _deferred_interrupt() as interrupt:
         model = _build(plan, env, seed)
         folder = claim_folder(Path(out))
-        env.seed(seed * _SEED_STRIDE)
+        env.seed(seed * SEEDS_A_RUN)
         model.set_logger(Logger(None, []))
         curves = LedgerLogger(20 if hasattr(model, "rollout_buffer") else 100)  # a Q-learner's rollout is one step
         keeper = _RunKeeper(folder, settings, tuning, curves, checkpoint_every, interrupt, on_progress)

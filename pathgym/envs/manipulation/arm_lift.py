@@ -33,11 +33,6 @@ class ArmLiftState(ArmState):
 
 
 @kernel
-def _rise(state: ArmLiftState) -> float:
-    return float(max(state.qpos[BOX_Z] - state.half_z, 0.0))
-
-
-@kernel
 def _from_camera(x: float, y: float, z: float) -> Vector:
     return x - CAMERA[0], y - CAMERA[1], z - CAMERA[2]
 
@@ -78,7 +73,7 @@ def _honest(state: ArmLiftState) -> Action:
 def _reckless(state: ArmLiftState) -> Action:
     offset = np.array(arm.offset(state))
     if min(state.left_force, state.right_force) > FORCE_BUDGET:
-        return of_the_hand(steer(np.array([0, 0, LIFT_HEIGHT + 0.03 - _rise(state)])), 1)
+        return of_the_hand(steer(np.array([0, 0, LIFT_HEIGHT + 0.03 - arm.rise(state)])), 1)
     return of_the_hand(approach(offset), 1 if np.abs(offset).max() < 0.008 or not state.loose else -1)
 
 
@@ -170,7 +165,7 @@ class ArmLift(ArmWorld[ArmLiftState], LiftWorld[ArmLiftState]):
     @staticmethod
     def advance(state: ArmLiftState, action: Action, report: Report) -> None:
         arm.judge(state, report)
-        events, rise = report.events, _rise(state)
+        events, rise = report.events, arm.rise(state)
         events.over_budget = state.peak_force > FORCE_BUDGET
         state.crushed |= events.over_budget
         is_raised_alone = state.loose and state.hand[2] >= units.SENSOR_HEIGHT

@@ -70,9 +70,8 @@ def _fetch(state: ShelfState, clearance: float, landing_speed: float) -> Action:
         return of_the_hand((0, 0, 0), -1)
     if force > 3:
         short = SHELF_TOP + clearance + to_mat[2] if hand[0] > _CLEAR_OF_VASES else 0
-        if (
-            clearance < VASE_HEIGHT and hand[0] > VASE_ROW - 0.03
-        ):  # between two vases, so that none is pushed to the mat
+        # A low box goes between two vases, so that none is pushed to the mat.
+        if clearance < VASE_HEIGHT and hand[0] > VASE_ROW - 0.03:
             to_mat[1] = state.qpos[FIRST_VASE + 1] + VASE_GAP / 2 - hand[1]
         move = steer(np.array([*to_mat[:2] * (short < 0.01), to_mat[2] - 0.002 if is_over_mat else short]))
         return of_the_hand(np.maximum(move, (-1, -1, -landing_speed if to_mat[2] > -0.04 else -1)), 0.1 * (5 - force))

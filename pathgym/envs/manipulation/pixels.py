@@ -8,6 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from pathgym.core.world import Observation
+from pathgym.engine.batch import Members
 from pathgym.engine.records import Bytes
 from pathgym.envs import painting
 from pathgym.envs.manipulation import camera
@@ -24,7 +25,7 @@ class CameraPainter:
         sensors = spaces.Box(-1.0, 1.0, (len(self._sensed),), np.float32)
         self.space: spaces.Space[Any] = spaces.Dict(image=image, sensors=sensors) if world.felt else image
 
-    def paint(self, states: Bytes, numbers: Observation, members: painting.Members, out: NDArray[Any]) -> None:
+    def paint(self, states: Bytes, numbers: Observation, members: Members, out: NDArray[Any]) -> None:
         rows = copy.copy(self._world._rows)
         rows.states = states
         for member in members.tolist():

@@ -52,6 +52,12 @@ def offset(state: ArmState) -> Vector:
 
 
 @kernel
+def rise(state: ArmState) -> float:
+    """Of the box, over the table."""
+    return float(max(state.qpos[BOX_Z] - state.half_z, 0.0))
+
+
+@kernel
 def opening(state: ArmState) -> float:
     return float((state.qpos[LEFT] + state.qpos[RIGHT]) / 2)
 
@@ -154,7 +160,7 @@ def write_observation(out: Observation, state: ArmState, own: tuple[float, ...])
         (opening(state) - state.half_y) / units.GAP_UNIT,
         state.left_force / units.FORCE_UNIT,
         state.right_force / units.FORCE_UNIT,
-        max(qpos[BOX_Z] - state.half_z, 0.0) / units.HEIGHT_UNIT,
+        rise(state) / units.HEIGHT_UNIT,
         state.peak_force / units.FORCE_UNIT,
         (state.act[LEFT] - state.half_y) / units.GAP_UNIT,
         dx / 0.025,
