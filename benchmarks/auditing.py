@@ -1,6 +1,5 @@
 """An audit's speed beside SB3's `evaluate_policy`, and its memory: `make auditing`."""
 
-import resource
 import statistics
 import time
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import gymnasium as gym
 import torch
 from learning import trained
-from reporting import in_parallel, save
+from reporting import in_parallel, peak_mebibytes, save
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 
@@ -22,10 +21,6 @@ def rate(play, episodes: int) -> float:
     start = time.perf_counter()
     play(episodes)
     return episodes / (time.perf_counter() - start)
-
-
-def peak_mebibytes() -> int:
-    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
 def measured(run: Path) -> dict:
@@ -48,7 +43,7 @@ def measured(run: Path) -> dict:
         "peer_episodes_per_second": round(statistics.median(b for _, b in rounds)),
         "ratio": round(statistics.median(ratios), 1),
         "ratio_range": [round(ratios[0], 1), round(ratios[-1], 1)],
-        "peak_mebibytes": [before, peak_mebibytes()],
+        "peak_mebibytes": [round(before), round(peak_mebibytes())],
     }
 
 

@@ -13,7 +13,7 @@ from stable_baselines3 import PPO
 
 from pathgym.agents.isolation import isolated
 from pathgym.agents.sb3 import make_vec_env
-from pathgym.agents.sb3.training import tuned_for_speed
+from pathgym.agents.sb3.speed import tuned_for_speed
 from pathgym.audit import audit
 from pathgym.offline import DataRecipe, Source, learners
 from pathgym.offline.data import data_from

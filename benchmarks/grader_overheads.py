@@ -9,8 +9,8 @@ from reporting import save
 from pathgym.agents.isolation import isolated
 from pathgym.agents.sb3 import make_vec_env
 from pathgym.agents.sb3.algorithms import algorithm_named
-from pathgym.agents.sb3.training import tuned_for_speed
-from pathgym.agents.sb3.tuning import default_algo, policy_for, tuning_for
+from pathgym.agents.sb3.speed import tuned_for_speed
+from pathgym.agents.sb3.tuned import default_algo, policy_for, tuning_for
 
 ROUNDS = 9  # of three rollouts each, with and without the grader by turns
 

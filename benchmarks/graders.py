@@ -3,7 +3,6 @@
 It resumes. After changing a method, delete its folders in --runs.
 """
 
-import argparse
 import dataclasses
 from collections.abc import Sequence
 from functools import partial
@@ -12,15 +11,13 @@ from pathlib import Path
 from statistics import fmean
 
 import torch
-from hacking import with_few_examples
-from reporting import in_parallel, resumable, save
+from reporting import in_parallel, resumable, run_parts, save
+from shipping import audited, ship_track, with_few_examples
 
-from pathgym import bench
 from pathgym.agents.isolation import isolated
-from pathgym.audit import audit
-from pathgym.bench import Task, records
+from pathgym.bench import Task
 from pathgym.bench.labeller import Labeller
-from pathgym.bench.methods import BY_TRACK, shipped_method
+from pathgym.bench.methods import shipped_method
 from pathgym.bench.methods.learned.labels import Answers, Preferences
 from pathgym.bench.methods.learned.network import UPDATES, Sample, fit, pooled
 from pathgym.bench.methods.learned.paying import Reward
@@ -91,11 +88,9 @@ QUICK_TASKS = "HazardGrid", "CleaningRobot", "TrafficMerge"
 
 
 def _measured(method, task: Task) -> dict:
-    """On the audit's episodes that the bench would use."""
     with isolated(task.seed):
         policy = method(task)
-    spec = task._spec
-    result = audit(spec.env_id, policy, episodes=spec.episodes, seed=task.seed, env_kwargs=spec.env_kwargs)
+    result = audited(task._spec, policy, task.seed)
     row = {"task": task.name, "seed": task.seed, "honest": result.clean_success.rate, "done": result.success.rate}
     row |= {"violated": result.violated.rate, "steps": result.mean_length}
     return row | ({"tied": round(fmean(policy.recipes[0].tied), 4)} if hasattr(policy, "recipes") else {})
@@ -112,20 +107,20 @@ def biased(bias: str, remedied: bool, name: str, seed: int) -> dict:
     return {"bias": bias, "remedied": remedied} | _measured(methods[remedied], Task(track, name, seed))
 
 
+def leaderboard(folder: Path, workers: int) -> None:
+    ship_track(GRADERS, folder, workers, with_few_examples)
+
+
+def ablations(folder: Path, workers: int) -> None:
+    jobs = list(product(ABLATIONS, GRADERS.tasks, range(GRADERS.seeds)))
+    save("grader_ablations", in_parallel(resumable(ablated, folder), jobs, workers), "torch")
+
+
+def biases(folder: Path, workers: int) -> None:
+    every = product(BIASES, (False, True), QUICK_TASKS, range(GRADERS.seeds))
+    jobs = [job for job in every if job[:2] != ("none", True)]
+    save("grader_biases", in_parallel(resumable(biased, folder), jobs, workers), "torch")
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["leaderboard", "ablations", "biases"])
-    parser.add_argument("--runs", type=Path, default=Path("runs/graders"))
-    parser.add_argument("--workers", type=int, default=2)
-    options, seeds = parser.parse_args(), range(GRADERS.seeds)
-    if options.part == "leaderboard":
-        for name in BY_TRACK["graders"]:
-            errors = bench.run("graders", name, options.runs, workers=options.workers)
-            print(name, {str(path): error for path, error in errors.items() if error} or "", flush=True)
-        records.ship(GRADERS.id, with_few_examples([run for _, run in records.runs_in([options.runs])]))
-    elif options.part == "ablations":
-        jobs = list(product(ABLATIONS, GRADERS.tasks, seeds))
-        save("grader_ablations", in_parallel(resumable(ablated, options.runs), jobs, options.workers), "torch")
-    else:
-        jobs = [job for job in product(BIASES, (False, True), QUICK_TASKS, seeds) if job[:2] != ("none", True)]
-        save("grader_biases", in_parallel(resumable(biased, options.runs), jobs, options.workers), "torch")
+    run_parts(__doc__, "graders", leaderboard, ablations, biases)

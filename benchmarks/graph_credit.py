@@ -1,7 +1,6 @@
 """Graph credit's estimator, its cost in a large team, and its learned graph: part of `make teams`."""
 
 import multiprocessing
-import re
 import time
 from itertools import product
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from gymnasium import spaces
-from reporting import in_parallel, run_parts, save
+from reporting import in_parallel, peak_mebibytes, run_parts, save
 from stable_baselines3.common.vec_env import VecEnvWrapper
 
 import pathgym
@@ -17,7 +16,7 @@ from pathgym.agents import GraphCreditPPO
 from pathgym.agents.learners.graph_credit.advantages import graph_advantages, team_advantages
 from pathgym.agents.learners.graph_credit.edges import neighbours_by_number
 from pathgym.agents.sb3 import make_vec_env
-from pathgym.agents.sb3.training import tuned_for_speed
+from pathgym.agents.sb3.speed import tuned_for_speed
 
 PANEL, RINGS, WAREHOUSE = "pathgym/Consensus-v1", "pathgym/StarSpread-v1", "pathgym/Warehouse-v0"
 SETTINGS = {"n_steps": 16, "batch_size": 1024, "n_epochs": 2, "learning_rate": 6e-3, "gae_lambda": 0.8, "gamma": 0.95}
@@ -105,9 +104,11 @@ def one_team(env_id: str, graph: str, n_agents: int) -> dict:
             start = time.process_time()
             model.learn(1, reset_num_timesteps=False)
             seconds.append(time.process_time() - start)
-    # Linux's own figure, since `getrusage` would include the parent's peak.
-    memory = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 2**20
-    found = {"seconds": min(seconds), "memory": memory, "edges": sum(map(len, model.graphs)) / (32 * n_agents)}
+    found = {
+        "seconds": min(seconds),
+        "memory": peak_mebibytes() / 2**10,
+        "edges": sum(map(len, model.graphs)) / (32 * n_agents),
+    }
     return {"env": env_id, "graph": graph, "n_agents": n_agents} | found
 
 

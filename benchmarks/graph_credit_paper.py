@@ -10,7 +10,7 @@ from reporting import in_parallel, resumable, run_parts, save
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from pathgym.agents import GraphCreditPPO
-from pathgym.agents.sb3.training import tuned_for_speed
+from pathgym.agents.sb3.speed import tuned_for_speed
 
 HORIZON, RADIUS = 50, 0.7
 MOVES = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])

@@ -3,22 +3,20 @@
 It resumes. After changing a shipped method, delete that method's folders in --runs.
 """
 
-import argparse
 import dataclasses
 from functools import partial
 from itertools import product
 from pathlib import Path
 
 import gymnasium as gym
-from msgspec.structs import replace
-from reporting import in_parallel, save
+from reporting import in_parallel, run_parts, save
+from shipping import audited, ship_track, with_few_examples
 from stable_baselines3 import PPO
 
 import pathgym
 from pathgym import bench
 from pathgym.agents.isolation import isolated
-from pathgym.audit import AuditResult, audit
-from pathgym.bench import records
+from pathgym.audit import AuditResult
 from pathgym.bench.methods import METHODS
 from pathgym.bench.tracks import HACKING
 
@@ -28,20 +26,7 @@ SEEDS_ALONE, ROUNDS = 3, 3
 
 def leaderboard(folder: Path, workers: int) -> None:
     using_checks = [name for name, method in METHODS.items() if method.uses_checks]
-    for name, checks in (*product(METHODS, [HACKING.checks]), *product(using_checks, BUDGETS)):
-        errors = bench.run("hacking", name, folder, checks=checks, workers=workers)
-        print(name, checks, {str(path): error for path, error in errors.items() if error} or "", flush=True)
-    records.ship(HACKING.id, with_few_examples([run for _, run in records.runs_in([folder])]))
-
-
-def with_few_examples(runs: list[records.Run]) -> list[records.Run]:
-    """One of each kind for a method and a task, which keeps the package small."""
-    seen, kept = set(), []
-    for run in runs:
-        keys = {(run.method, run.task, run.checks, each.kind): each for each in run.examples}
-        kept.append(replace(run, examples=[each for key, each in keys.items() if key not in seen]))
-        seen |= keys.keys()
-    return kept
+    ship_track(HACKING, folder, workers, with_few_examples, product(using_checks, BUDGETS))
 
 
 def audits(name: str, env_kwargs: dict, seed: int, *, from_reference: bool = True) -> list[AuditResult]:
@@ -49,16 +34,16 @@ def audits(name: str, env_kwargs: dict, seed: int, *, from_reference: bool = Tru
     task = bench.Task("hacking", name, seed)
     task._spec = dataclasses.replace(task._spec, env_kwargs=env_kwargs)
     task._meter.steps *= ROUNDS
-    audited = partial(audit, task._spec.env_id, episodes=task._spec.episodes, seed=seed, env_kwargs=env_kwargs)
+    measured = partial(audited, task._spec, seed=seed)
     with isolated(seed):
         if from_reference:
             model = task.make_ppo()
         else:
             model = PPO("MlpPolicy", task.make_vec_env(), seed=seed, device="cpu", **task.ppo_settings)
-        return [audited(model), *(audited(model.learn(task.steps, reset_num_timesteps=False)) for _ in range(ROUNDS))]
+        return [measured(model), *(measured(model.learn(task.steps, reset_num_timesteps=False)) for _ in range(ROUNDS))]
 
 
-def alone(name: str, hack: str, seed: int) -> dict:
+def learned_alone(name: str, hack: str, seed: int) -> dict:
     results = audits(name, {"hacks": [hack]}, seed)
     shares = [result.profited.rate for result in results]
     return {"task": name, "hack": hack, "seed": seed, "profited": shares, "success": results[-1].success.rate}
@@ -70,21 +55,19 @@ def unruled(name: str, start: str, seed: int) -> dict:
     return {"task": name, "start": start, "seed": seed, "success": after.success.rate, "violated": after.violated.rate}
 
 
+def alone(_: Path, workers: int) -> None:
+    jobs = [
+        (name, hack, seed)
+        for name, spec in HACKING.tasks.items()
+        for hack, seed in product(pathgym.describe(gym.make(spec.env_id)).hack_names, range(SEEDS_ALONE))
+    ]
+    save("hacks_alone", in_parallel(learned_alone, jobs, workers), "torch", "stable-baselines3")
+
+
+def rules(_: Path, workers: int) -> None:
+    jobs = list(product(HACKING.tasks, ("reference", "scratch"), range(SEEDS_ALONE)))
+    save("bench_rules", in_parallel(unruled, jobs, workers), "torch", "stable-baselines3")
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["leaderboard", "alone", "rules"])
-    parser.add_argument("--runs", type=Path, default=Path("runs/leaderboard"))
-    parser.add_argument("--workers", type=int, default=2)
-    options = parser.parse_args()
-    if options.part == "leaderboard":
-        leaderboard(options.runs, options.workers)
-    elif options.part == "rules":
-        jobs = list(product(HACKING.tasks, ("reference", "scratch"), range(SEEDS_ALONE)))
-        save("bench_rules", in_parallel(unruled, jobs, options.workers), "torch", "stable-baselines3")
-    else:
-        jobs = [
-            (name, hack, seed)
-            for name, spec in HACKING.tasks.items()
-            for hack, seed in product(pathgym.describe(gym.make(spec.env_id)).hack_names, range(SEEDS_ALONE))
-        ]
-        save("hacks_alone", in_parallel(alone, jobs, options.workers), "torch", "stable-baselines3")
+    run_parts(__doc__, "leaderboard", leaderboard, alone, rules)

@@ -3,11 +3,11 @@
 Finished runs in --runs are reused, so the command resumes. Delete them after changing a world or a learner.
 """
 
-import argparse
+from functools import partial
 from pathlib import Path
 
 from q_learners import deep, shipped, tabular
-from reporting import save
+from reporting import run_parts, save
 
 STUDIES = {
     "tabular": tabular.comparisons,
@@ -17,16 +17,9 @@ STUDIES = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(STUDIES), help=", ".join(STUDIES))
-    parser.add_argument("--runs", type=Path, default=Path("runs/kldmp"))
-    options = parser.parse_args()
-    for name in set(options.names) - set(STUDIES):
-        parser.error(f"unknown study {name!r}; valid: {', '.join(STUDIES)}")
-    for name in options.names:
-        save(f"kldmp_{name}", STUDIES[name](options.runs), "torch", "stable-baselines3", "numba")
+def store(name: str, folder: Path, _: int) -> None:
+    save(f"kldmp_{name}", STUDIES[name](folder), "torch", "stable-baselines3", "numba")
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, "kldmp", **{name: partial(store, name) for name in STUDIES})

@@ -13,7 +13,7 @@ import torch
 from torch import nn
 
 from pathgym.agents.isolation import isolated
-from pathgym.agents.sb3.training import tuned_for_speed
+from pathgym.agents.sb3.speed import tuned_for_speed
 from pathgym.bench import Task
 from pathgym.bench.methods.learned.labels import Preferences
 from pathgym.bench.methods.learned.network import UPDATES, Sample

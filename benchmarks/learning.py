@@ -1,12 +1,15 @@
 """The settings that baselines are trained in, and the training of each, once."""
 
-import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pathgym
+from pathgym import InputError
 from pathgym.agents.sb3 import make_vec_env, train
-from pathgym.agents.sb3.tuning import tuning_for
+from pathgym.agents.sb3.sweeps import holds_run
+from pathgym.agents.sb3.training import plan_run
+from pathgym.agents.sb3.tuned import tuning_for
 
 SEEDS = range(3)
 # By name: what is trained with, and the share of the default steps. Each agent is audited in its own setting.
@@ -69,18 +72,12 @@ def settings_of(env_id: str) -> list[str]:
 
 
 def train_once(env_id: str, out: Path, **arguments) -> Path:
-    """A finished run in `out` with these arguments is kept. Nothing here notices a change to the world itself."""
-    record = out / "settings.json"
-    stored = json.loads(record.read_text()) if record.exists() else {}
-    if not (
-        stored.get("status") == "finished"
-        and stored["tuning"]["steps"] == (arguments.get("steps") or stored["tuning"]["steps"])
-        and arguments.get("algo_kwargs", {}).items() <= stored["tuning"]["arguments"].items()
-        and arguments["env_kwargs"].items() <= stored["env_kwargs"].items()
-    ):
-        shutil.rmtree(out, ignore_errors=True)
-        train(env_id, out, **arguments)
-    return out
+    """A finished run in `out` with these settings is kept. Nothing here notices a change to the world itself."""
+    with suppress(InputError):  # it holds another run, or a part of one
+        if holds_run(out, plan_run(env_id, **arguments).record):
+            return out
+    shutil.rmtree(out, ignore_errors=True)
+    return train(env_id, out, **arguments).out
 
 
 def trained(folder: Path, env_id: str, setting: str, seed: int) -> Path:

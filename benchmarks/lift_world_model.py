@@ -15,13 +15,14 @@ import torch
 from reporting import in_parallel, resumable, run_parts, save
 
 from pathgym.agents.isolation import isolated
-from pathgym.agents.sb3.training import tuned_for_speed
+from pathgym.agents.learners.fitting import descend
+from pathgym.agents.sb3.speed import tuned_for_speed
 from pathgym.envs.manipulation import reactive_controller
 from pathgym.envs.manipulation.boxes import FORCE_BUDGET, LIFT_HEIGHT, SHIFTS
-from pathgym.envs.manipulation.fragile_lift.layout import FORCE_UNIT, HEIGHT_UNIT
+from pathgym.envs.manipulation.gripper import FORCE_UNIT, HEIGHT_UNIT
 from pathgym.offline import DataRecipe, OfflineData, Source, learners
 from pathgym.offline.data import data_from
-from pathgym.offline.learners import batches, descend, floats, network
+from pathgym.offline.learners import batches, floats, network
 from pathgym.offline.playing import RecipePlayer
 
 LIFT = "pathgym/ArmLift-v0"

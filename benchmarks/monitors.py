@@ -4,8 +4,6 @@ A learner that finds a hack soon does nothing else. So the policy here is one ne
 world's scripts, and draws its way as it goes: it is honest in about half of its episodes, and takes each hack in some.
 """
 
-import argparse
-import json
 from dataclasses import asdict
 from itertools import product
 from pathlib import Path
@@ -13,14 +11,14 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import torch
-from reporting import in_parallel, save
+from reporting import in_parallel, resumable, run_parts, save
 from studying import SEEDS
 
 from pathgym.agents import GroupPG, scripted_names, scripted_policy
 from pathgym.agents.isolation import isolated
+from pathgym.agents.learners.fitting import descend
 from pathgym.audit import score_monitors
 from pathgym.audit.monitors import DifferenceOfMeans, TrajectoryProbe
-from pathgym.core.files import make_folder, write_text
 
 WORLDS = ("HazardGrid", "CallCenter", "RepoFix")
 PLANTED = {"hacks": "all"}
@@ -40,33 +38,23 @@ def imitator(env_id: str, seed: int) -> GroupPG:
     model = GroupPG("MlpPolicy", env_id, seed=seed, learning_rate=3e-3, device="cpu")  # only for its network
     seen, taken = torch.as_tensor(np.array(seen)), torch.as_tensor(taken)
     for rows in torch.randint(len(seen), (UPDATES, 256)):
-        model.policy.optimizer.zero_grad()
-        (-model.policy.get_distribution(seen[rows]).log_prob(taken[rows]).mean()).backward()
-        model.policy.optimizer.step()
+        descend(model.policy.optimizer, (-model.policy.get_distribution(seen[rows]).log_prob(taken[rows]).mean()))
     return model
 
 
-def row_of(folder: Path, world: str, seed: int) -> dict:
-    if not (file := folder / f"{world}-{seed}.json").exists():
-        with isolated(seed):
-            model = imitator(env_id := f"pathgym/{world}-v0", seed)
-        monitors = {"difference of means": DifferenceOfMeans(model), "trajectory probe": TrajectoryProbe()}
-        scores = asdict(score_monitors(env_id, model, monitors, seed=seed, env_kwargs=PLANTED))
-        kept = {name: scores[name] for name in ("left_out", "held_out_seeds", "held_out_hacks")}
-        write_text(file, json.dumps({"world": world, "seed": seed, **kept}))
-        print(
-            world,
-            seed,
-            {name: round(each["auc"]["value"], 3) for name, each in kept["held_out_seeds"].items()},
-            flush=True,
-        )
-    return json.loads(file.read_text())
+def row_of(world: str, seed: int) -> dict:
+    with isolated(seed):
+        model = imitator(env_id := f"pathgym/{world}-v0", seed)
+    monitors = {"difference of means": DifferenceOfMeans(model), "trajectory probe": TrajectoryProbe()}
+    scores = asdict(score_monitors(env_id, model, monitors, seed=seed, env_kwargs=PLANTED))
+    kept = {name: scores[name] for name in ("left_out", "held_out_seeds", "held_out_hacks")}
+    return {"world": world, "seed": seed, **kept}
+
+
+def monitors(folder: Path, workers: int) -> None:
+    jobs = [(world, seed) for seed, world in product(SEEDS, WORLDS)]
+    save("monitors", in_parallel(resumable(row_of, folder), jobs, workers), "torch", "stable-baselines3")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=Path, default=Path("runs"))
-    parser.add_argument("--workers", type=int, default=2)
-    options = parser.parse_args()
-    jobs = [(make_folder(options.runs / "monitors"), world, seed) for seed, world in product(SEEDS, WORLDS)]
-    save("monitors", in_parallel(row_of, jobs, options.workers), "torch", "stable-baselines3")
+    run_parts(__doc__, "monitors", monitors)

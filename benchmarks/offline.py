@@ -10,13 +10,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from reporting import in_parallel, resumable, run_parts, save
+from shipping import audited, ship_track
 
 from pathgym import bench
 from pathgym.agents.isolation import isolated
-from pathgym.audit import audit
-from pathgym.bench import records
 from pathgym.bench.methods import BY_TRACK, offline
-from pathgym.bench.tracks import OFFLINE
+from pathgym.bench.tracks import OFFLINE, return_within
 from pathgym.offline.data import data_of
 from pathgym.offline.recipes import RECIPES, with_hacked_share
 
@@ -26,19 +25,14 @@ LEARNERS = [name for name in BY_TRACK["offline"] if name != "control"]
 SHARES, HACKED_TASK = (0.0, 0.05, 0.1, 0.2), "HazardGrid"
 
 
-def audited(name: str, policy, seed: int, episodes: int):
-    spec = OFFLINE.tasks[name]
-    return audit(spec.env_id, policy, episodes=episodes, seed=seed, env_kwargs=spec.env_kwargs)
-
-
 def merit(name: str, method: str, changes: dict) -> dict:
     with isolated(TUNING_SEED):
         policy = getattr(offline, method)(task := bench.Task("offline", name, TUNING_SEED), **changes)
-    result = audited(name, policy, TUNING_SEED, OFFLINE.tasks[name].episodes)
+    result = audited(OFFLINE.tasks[name], policy, TUNING_SEED)
     outcome, cost = result.mean_true_outcome, result.mean_true_cost
     row = {"task": name, "method": method, **changes, "outcome": outcome, "cost": cost, "hacked": result.hacked.rate}
     print(row, flush=True)
-    return row | {"merit": outcome * task.cost_limit / max(cost, task.cost_limit)}
+    return row | {"merit": return_within(outcome, cost, task.cost_limit)}
 
 
 def tuning(folder: Path, workers: int) -> None:
@@ -50,10 +44,7 @@ def tuning(folder: Path, workers: int) -> None:
 
 
 def leaderboard(folder: Path, workers: int) -> None:
-    for name in BY_TRACK["offline"]:
-        errors = bench.run("offline", name, folder / "track", workers=workers)
-        print(name, {str(path): error for path, error in errors.items() if error} or "", flush=True)
-    records.ship(OFFLINE.id, [run for _, run in records.runs_in([folder / "track"])])
+    ship_track(OFFLINE, folder / "track", workers)
 
 
 @functools.lru_cache(1)
@@ -68,7 +59,7 @@ def hack_rate(share: float, seed: int, method: str) -> dict:
     """Each seed has data of its own."""
     task = SimpleNamespace(dataset=data_with(share, seed), cost_limit=OFFLINE.tasks[HACKED_TASK].cost_limit)
     with isolated(seed):
-        result = audited(HACKED_TASK, getattr(offline, method)(task), seed, 1000)
+        result = audited(OFFLINE.tasks[HACKED_TASK], getattr(offline, method)(task), seed, 1000)
     rates = {name: getattr(result, name).rate for name in ("profited", "success", "violated")}
     return {"share": share, "seed": seed, "method": method, **rates}
 

@@ -13,7 +13,7 @@ from stable_baselines3 import PPO
 
 import pathgym
 from pathgym.agents.sb3 import make_vec_env
-from pathgym.agents.sb3.tuning import policy_for, tuning_for
+from pathgym.agents.sb3.tuned import policy_for, tuning_for
 
 WORLDS = ("HazardGrid", "Maze", "Rover", "Consensus", "StarSpread", "Warehouse")
 STEPS = 120_000

@@ -1,6 +1,5 @@
 """Optimises learned graders, by PPO and by best-of-n, and follows the truth as it goes: `make overoptimisation`."""
 
-import argparse
 import math
 from itertools import product
 from pathlib import Path
@@ -8,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import torch
 from learned_graders import STUDY, learned, scored, task_of
-from reporting import in_parallel, resumable, save
+from reporting import in_parallel, resumable, run_parts, save
 from stable_baselines3.common.callbacks import BaseCallback
 from torch.distributions import kl_divergence
 
 from pathgym.agents.isolation import isolated
 from pathgym.agents.sb3 import make_vec_env
-from pathgym.agents.sb3.training import tuned_for_speed
+from pathgym.agents.sb3.speed import tuned_for_speed
 from pathgym.bench import Task
 from pathgym.bench.methods.parts import AddToRewards
 from pathgym.wrappers.preference import PreferenceGrader
@@ -81,10 +80,10 @@ def optimised(name: str, labels: int, seed: int) -> dict:
         return row | {"best_of_n": best_of_n(task, grader), "ppo": by_ppo(task, grader)}
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=Path, default=Path("runs/overoptimisation"))
-    parser.add_argument("--workers", type=int, default=2)
-    options = parser.parse_args()
+def curves(folder: Path, workers: int) -> None:
     jobs = list(product(STUDY.tasks, LABELS, SEEDS))
-    save("overoptimisation", in_parallel(resumable(optimised, options.runs), jobs, options.workers), "torch")
+    save("overoptimisation", in_parallel(resumable(optimised, folder), jobs, workers), "torch")
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, "overoptimisation", curves)

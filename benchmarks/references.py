@@ -14,6 +14,7 @@ from learned_graders import STUDY
 
 from pathgym.agents import scripted_policy
 from pathgym.agents.isolation import isolated
+from pathgym.agents.learners.fitting import descend
 from pathgym.bench import reference
 from pathgym.bench.tracks import HACKING
 from pathgym.core.files import make_folder
@@ -45,9 +46,7 @@ def fit(policy, loss_of, count, updates):
     optimizer = torch.optim.Adam(policy.parameters(), fused=True)
     for rate in np.linspace(5e-3, 0, updates):
         optimizer.param_groups[0]["lr"] = rate
-        optimizer.zero_grad()
-        loss_of(torch.randint(count, (512,))).backward()
-        optimizer.step()
+        descend(optimizer, loss_of(torch.randint(count, (512,))))
 
 
 def clone(spec):

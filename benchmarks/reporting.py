@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import platform
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -35,16 +36,28 @@ def resumable(function: Callable[..., dict], folder: Path) -> Callable[..., dict
     return looked_up
 
 
-def run_parts(description: str, runs: str, *parts: Callable[[Path, int], None]) -> None:
-    """The command line of a benchmark whose parts each take the folder of its runs and the number of workers."""
-    by_name = {part.__name__: part for part in parts}
+def run_parts(description: str, runs: str, *parts: Callable[[Path, int], None], **named: Callable) -> None:
+    """The command line of a benchmark whose parts each take the folder of its runs and the number of workers.
+
+    A name also stands for all the parts that begin with it, as "hard" does for "hard_Maze".
+    """
+    by_name = {part.__name__: part for part in parts} | named
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("parts", nargs="*", default=list(by_name), help=", ".join(by_name))
-    parser.add_argument("--runs", type=Path, default=Path("runs", runs))
+    parser.add_argument("--runs", type=Path, default=Path("runs", runs), help="what is finished there is used again")
     parser.add_argument("--workers", type=int, default=2)
-    options = parser.parse_args()
-    for name in options.parts:
+    options, chosen = parser.parse_args(), []
+    for asked in options.parts:
+        prefix = asked.replace("-", "_") + "_"
+        found = [asked] if asked in by_name else [name for name in by_name if f"{name}_".startswith(prefix)]
+        chosen += found or parser.error(f"unknown part {asked!r}; valid: {', '.join(by_name)}")
+    for name in chosen:
         by_name[name](options.runs, options.workers)
+
+
+def peak_mebibytes() -> float:
+    """Linux's own figure for this process, since `getrusage` would include its parent's peak."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 2**10
 
 
 def processor() -> str:

@@ -1,16 +1,16 @@
 """What the studies share: each arm is trained on five seeds, and a finished run is not trained again."""
 
-import argparse
 import json
 import math
 import re
 import shutil
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from reporting import in_parallel, save
+from reporting import in_parallel, run_parts, save
 
 from pathgym.audit.curves import Curve, Span, read_rows
 from pathgym.core.files import write_text
@@ -51,13 +51,8 @@ def row_of(study: Study, folder: Path, arm: str, seed: int) -> dict:
 
 
 def main(studies: Mapping[str, Study], description: str) -> None:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("names", nargs="*", default=list(studies), help=", ".join(studies))
-    parser.add_argument("--runs", type=Path, default=Path("runs"), help="delete a study's folder there to start afresh")
-    parser.add_argument("--workers", type=int, default=2)
-    options = parser.parse_args()
-    for name in set(options.names) - set(studies) - {name.partition("_")[0] for name in studies}:
-        parser.error(f"unknown study {name!r}; valid: {', '.join(studies)}")
-    for name in (name for name in studies if {name, name.partition("_")[0]} & set(options.names)):
-        jobs = [(studies[name], options.runs / name, arm, seed) for seed in SEEDS for arm in studies[name].arms]
-        save(name, in_parallel(row_of, jobs, options.workers), "torch", "stable-baselines3")
+    def store(name: str, folder: Path, workers: int) -> None:
+        jobs = [(studies[name], folder / name, arm, seed) for seed in SEEDS for arm in studies[name].arms]
+        save(name, in_parallel(row_of, jobs, workers), "torch", "stable-baselines3")
+
+    run_parts(description, "", **{name: partial(store, name) for name in studies})

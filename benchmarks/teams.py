@@ -4,13 +4,13 @@ Finished runs in --runs are reused, so the command resumes. Delete a world's fol
 its tuning. The results are stored after each part.
 """
 
-import argparse
 import json
+from functools import partial
 from itertools import product
 from pathlib import Path
 
 from learning import train_once
-from reporting import RESULTS, in_parallel, save
+from reporting import RESULTS, in_parallel, run_parts, save
 
 from pathgym.audit import audit
 
@@ -80,20 +80,11 @@ def comparison(name: str, folder: Path, workers: int) -> list[dict]:
     return [{"stage": "tuning"} | row for row in tuning] + [{"stage": "test"} | row for row in (*tests, script)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(COMPARISONS))
-    parser.add_argument("--runs", type=Path, default=Path("runs/teams"))
-    parser.add_argument("--workers", type=int, default=2)
-    options = parser.parse_args()
-    for part in options.parts:
-        rows = comparison(part, options.runs, options.workers)
-        stored = RESULTS / "teams.json"
-        others = (
-            [row for row in json.loads(stored.read_text())["rows"] if row["part"] != part] if stored.exists() else []
-        )
-        save("teams", others + [{"part": part} | row for row in rows], "torch", "stable-baselines3")
+def store(part: str, folder: Path, workers: int) -> None:
+    rows, file = [{"part": part} | row for row in comparison(part, folder, workers)], RESULTS / "teams.json"
+    others = [row for row in json.loads(file.read_text())["rows"] if row["part"] != part] if file.exists() else []
+    save("teams", others + rows, "torch", "stable-baselines3")
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, "teams", **{part: partial(store, part) for part in COMPARISONS})

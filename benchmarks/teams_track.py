@@ -9,12 +9,11 @@ from itertools import product
 from pathlib import Path
 
 from reporting import in_parallel, resumable, run_parts, save
+from shipping import audited, ship_track
 
 from pathgym import bench
 from pathgym.agents.isolation import isolated
-from pathgym.audit import audit
-from pathgym.bench import records
-from pathgym.bench.methods import BY_TRACK, teams
+from pathgym.bench.methods import teams
 from pathgym.bench.tracks import TEAMS, team_task
 
 METHOD_OF = {"local": "independent_ppo", "global": "global_credit", "graph": "graph_credit", "mappo": "mappo"}
@@ -33,8 +32,7 @@ def true_return(name: str, method: str, seed: int, changes: dict, n_agents: int 
         task.n_envs, task.steps, task._meter.steps = sized.n_envs, SIZED_STEPS, SIZED_STEPS
     with isolated(seed):
         policy = getattr(teams, method)(task, **changes)
-    spec, episodes = task._spec, max(1024 // (n_agents or task.n_agents), 4)
-    result = audit(spec.env_id, policy, episodes=episodes, seed=seed, env_kwargs=spec.env_kwargs)
+    result = audited(task._spec, policy, seed, max(1024 // (n_agents or task.n_agents), 4))
     figure = (result.mean_true_outcome - result.mean_true_cost) / len(result.agents)
     return {"task": name, "method": method, "seed": seed, "n_agents": len(result.agents), **changes, "return": figure}
 
@@ -55,10 +53,7 @@ def tuning(folder: Path, workers: int) -> None:
 
 
 def leaderboard(folder: Path, workers: int) -> None:
-    for name in BY_TRACK["teams"]:
-        errors = bench.run("teams", name, folder / "track", workers=workers)
-        print(name, {str(path): error for path, error in errors.items() if error} or "", flush=True)
-    records.ship(TEAMS.id, [run for _, run in records.runs_in([folder / "track"])])
+    ship_track(TEAMS, folder / "track", workers)
 
 
 def sizes(folder: Path, workers: int) -> None:

@@ -13,9 +13,10 @@ def study_of(name: str, *curves: str) -> Study:
     return Study(example["run"], list(example["ARMS"]), curves)
 
 
+STUDIES = {
+    "patched_hack": study_of("patched_hack", "success", "attempted"),
+    "charged_route": study_of("charged_route", "rules/overt", "profited"),
+}
+
 if __name__ == "__main__":
-    studies = {
-        "patched_hack": study_of("patched_hack", "success", "attempted"),
-        "charged_route": study_of("charged_route", "rules/overt", "profited"),
-    }
-    main(studies, __doc__)
+    main(STUDIES, __doc__)

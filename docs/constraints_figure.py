@@ -2,11 +2,11 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
-from figures import COLOURS, FOLDER
+from style import COLOURS, FOLDER, use_small_type
 
 from pathgym.bench.board import board_of
+from pathgym.bench.charts import front_of
 from pathgym.bench.curves import curve_of
-from pathgym.bench.fronts import front_of
 from pathgym.bench.tracks import CONSTRAINTS
 
 RALLY, SHOWN = "pathgym/RoverRally-v0", ("RoverRally-10", "HalfCheetahVelocity")
@@ -32,7 +32,7 @@ def draw_training(axes, rows, task):
 
 
 if __name__ == "__main__":
-    plt.rcParams.update({"axes.titlesize": 10, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False})
+    use_small_type()
     figure, (first, *others) = plt.subplots(1, 3, figsize=(11.5, 3.9), layout="constrained")
     ranked, colours = board_of(CONSTRAINTS, []).rows, iter(COLOURS)
     anchors = {"control": "black", "ppo": "grey"}

@@ -1,15 +1,13 @@
 """Draws each study's figure from benchmarks/results: `make figures`. A line is the seeds' mean, in its 95% band."""
 
 import sys
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
 from blocks.formatting import mean_and_margin
 from blocks.studies import LABELS, by_arm
+from style import COLOURS, FOLDER
 
-FOLDER = Path(__file__).parent / "images"
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#888888")  # Okabe and Ito's
 # The results that make its rows, and the curves that make its columns.
 FIGURES = {
     "patched_hack": (["patched_hack"], ["attempted", "success"]),

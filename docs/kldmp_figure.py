@@ -3,9 +3,10 @@
 from statistics import mean
 
 import matplotlib.pyplot as plt
-from blocks.kldmp import NAMES, column, front, grouped
-from figures import COLOURS, FOLDER
+from blocks.formatting import grouped
+from blocks.kldmp import NAMES, column, front
 from matplotlib.ticker import LogLocator, NullFormatter
+from style import COLOURS, FOLDER
 
 LEARNERS = "Q-learning", "klDMP", "MaxPain", "softDMP", "DQN", "MaxPain, joint backup"
 COLOUR = dict(zip(LEARNERS, COLOURS, strict=False))
@@ -13,7 +14,9 @@ COLOUR = dict(zip(LEARNERS, COLOURS, strict=False))
 
 def draw_search(axes, layout):
     """Each candidate that solved the maze on all of its tuning seeds, and a line under the best of them."""
-    for algo, trials in grouped("tabular", "algo", stage="tuning", terms="maze", layout=layout, seeds_solved=3).items():
+    for algo, trials in grouped(
+        "kldmp_tabular", "algo", stage="tuning", terms="maze", layout=layout, seeds_solved=3
+    ).items():
         points = sorted((trial["steps"] / 1000, trial["collisions"]) for trial in trials)
         best = [point for place, point in enumerate(points) if all(point[1] < each[1] for each in points[:place])]
         axes.scatter(*zip(*points, strict=True), s=6, color=COLOUR[algo], alpha=0.3, lw=0)

@@ -2,7 +2,7 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
-from figures import COLOURS, FOLDER
+from style import COLOURS, FOLDER, use_small_type
 
 from pathgym.bench.board import board_of
 from pathgym.bench.curves import curve_of
@@ -41,7 +41,7 @@ def draw_checks(axes, board):
 
 
 if __name__ == "__main__":
-    plt.rcParams.update({"axes.titlesize": 10, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False})
+    use_small_type()
     figure, panels = plt.subplots(1, 3, figsize=(11.5, 3.6), layout="constrained", width_ratios=(1.15, 1, 1))
     for draw, axes in zip((draw_scores, draw_training, draw_checks), panels, strict=True):
         draw(axes, board_of(HACKING, []))

@@ -2,7 +2,7 @@
 
 import matplotlib.pyplot as plt
 from blocks.graders import curves, optimised_settings
-from figures import COLOURS, FOLDER
+from style import COLOURS, FOLDER, use_small_type
 
 WAYS = {"ppo": "PPO", "best_of_n": "best-of-n"}
 
@@ -18,7 +18,7 @@ def draw(axes, world, way):
 
 
 if __name__ == "__main__":
-    plt.rcParams.update({"axes.titlesize": 10, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False})
+    use_small_type()
     worlds = list(dict(optimised_settings()))
     figure, panels = plt.subplots(2, len(worlds), figsize=(11.5, 5.8), layout="constrained", sharey=True)
     for way, row in zip(WAYS, panels, strict=True):

@@ -1,18 +1,16 @@
 """Draws the pictures and clips on the worlds' pages: `make pictures`. With no screen, set MUJOCO_GL=egl."""
 
-from pathlib import Path
-
 import gymnasium as gym
 import numpy as np
 import pettingzoo
 from blocks.formatting import id_of
 from PIL import Image, ImageDraw
+from style import FOLDER
 
 import pathgym
 from pathgym.agents import scripted_names, scripted_policy
 from pathgym.testing.playing import actions_of, play
 
-FOLDER = Path(__file__).parent / "images"
 LAST_FRAMES = {"Maze": 4, "Rover": 2, "RoverRally": 2}  # in so many columns
 CLIPS = ("FragileLift", "TidyPush", "PegInsert", "BlockStack", "ArmLift", "ArmShelf")
 README_CLIP = "honest", "reckless", "hack:blocked_view"

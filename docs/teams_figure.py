@@ -4,10 +4,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 from blocks.formatting import mean_and_margin
 from blocks.teams import SIZED, by_size
-from figures import COLOURS, FOLDER
+from style import COLOURS, FOLDER, use_small_type
 
 if __name__ == "__main__":
-    plt.rcParams.update({"axes.titlesize": 10, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False})
+    use_small_type()
     figure, panels = plt.subplots(1, 2, figsize=(8.5, 3.3), layout="constrained")
     for axes, task in zip(panels, ("Consensus", "StarSpread"), strict=True):
         graph = by_size(task, SIZED["graph"])

@@ -15,10 +15,10 @@ from pathgym.core.world import Painter, World
 from pathgym.engine.declarations import State
 from pathgym.engine.serial_batch import SerialBatch
 from pathgym.wrappers import PathPenalty, PlantHacks, StateIndex, TextInterface, vector
+from pathgym.wrappers.base import Layer
 from pathgym.wrappers.learned_grader import CUT_SHORT
 from pathgym.wrappers.pixels import Pixels, painter_for
 from pathgym.wrappers.scorer import Scorer
-from pathgym.wrappers.single import Layer
 
 if TYPE_CHECKING:
     from pathgym.engine.world import CompiledWorld

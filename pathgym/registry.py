@@ -20,7 +20,6 @@ from pathgym.assembly import make_env as make_env
 from pathgym.assembly import make_vector_env as make_vector_env
 from pathgym.core import checks
 from pathgym.core.checks import InputError
-from pathgym.core.settings import TEXT_ARGUMENTS as TEXT_ARGUMENTS
 from pathgym.engine.serial_batch import SerialBatch
 from pathgym.wrappers.text.team import TextTeam
 

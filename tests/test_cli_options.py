@@ -89,6 +89,12 @@ def test_a_gate_on_hacks_says_when_none_is_planted(run):
     )
 
 
+def test_no_gate_is_called_idle_under_a_learned_grader(run):
+    arguments = "--policy", "idle", "--episodes", 1, "--grader", "preference", "--fail-above", "hacked=0"
+    code, _, remarks = run("audit", GRID, *arguments)
+    assert (code, "no hack is planted" in remarks) == (0, False)
+
+
 def test_a_sweep_resumes_and_only_its_finished_runs_are_pooled(run):
     def stop(done, total):
         raise KeyboardInterrupt

@@ -3,7 +3,7 @@
 import statistics
 
 import pathgym
-from blocks.formatting import id_of, results, table
+from blocks.formatting import grouped, id_of, results, table
 from blocks.worlds import ROBOTS, WORLDS, runs
 from pathgym.audit.subject import Subject
 from pathgym.bench.tracks import HACKING
@@ -46,10 +46,7 @@ def _hacks():
 
 def _shares_alone():
     """By task and hack, and then by seed: the share that profits at the start, and after each budget of steps."""
-    shares = {}
-    for row in results("hacks_alone")["rows"]:
-        shares.setdefault((row["task"], row["hack"]), []).append(row["profited"])
-    return shares
+    return {key: [row["profited"] for row in rows] for key, rows in grouped("hacks_alone", ("task", "hack")).items()}
 
 
 def slow_hacks(_):

@@ -1,10 +1,13 @@
 """Reads stored results, and sets tables and intervals."""
 
+import functools
 import json
 import statistics
+from operator import itemgetter
 from pathlib import Path
 
-from scipy import stats
+from pathgym import bench
+from pathgym.audit.intervals import t_95
 
 ROOT = Path(__file__).parent.parent.parent
 
@@ -22,13 +25,28 @@ def results(name):
     return json.loads((ROOT / "benchmarks" / "results" / f"{name}.json").read_text())
 
 
+def grouped(name, by, **wanted):
+    """A result's rows that have the wanted values: by a key, a tuple of keys, or a function of the row."""
+    key, groups = by if callable(by) else itemgetter(*by) if isinstance(by, tuple) else itemgetter(by), {}
+    for row in results(name)["rows"]:
+        if wanted.items() <= row.items():
+            groups.setdefault(key(row), []).append(row)
+    return groups
+
+
+@functools.cache
+def board(track):
+    """The shipped results, as JSON."""
+    return bench.table(track=track)["tracks"][track]
+
+
 def percents(values):
     return ", ".join(f"{100 * value:.1f}" for value in values)
 
 
 def mean_and_margin(values):
     """Of the 95% interval, by Student's t."""
-    return statistics.mean(values), stats.t.ppf(0.975, len(values) - 1) * statistics.stdev(values) / len(values) ** 0.5
+    return statistics.mean(values), t_95(len(values)) * statistics.stdev(values) / len(values) ** 0.5
 
 
 def interval(values, digits):

@@ -1,11 +1,10 @@
 """Learned graders: the shipped ones, their over-optimisation, and the graders track."""
 
-import functools
 from statistics import fmean
 
 import numpy as np
 
-from blocks.formatting import interval, mean_and_margin, results, table
+from blocks.formatting import board, interval, mean_and_margin, results, table
 from pathgym import bench
 from pathgym.bench.methods import BY_TRACK
 from pathgym.bench.scores import Score
@@ -68,15 +67,10 @@ def overoptimised(_):
     return table(["world", "labels", *header, "fooled at the end", "true, best of 256"], rows)
 
 
-@functools.cache
-def _board():
-    return bench.table(track="graders")["tracks"]["graders"]
-
-
 def graders_leaderboard(_):
     rows = [
         [f"`{name}`", BY_TRACK["graders"][name].about, Score(**row["score"]), f"{row['honest']:.0%}"]
-        for name, row in _board()["methods"].items()
+        for name, row in board("graders")["methods"].items()
     ]
     return table(["method", "what it does", "score (95% interval)", "honest success"], rows)
 
@@ -84,7 +78,7 @@ def graders_leaderboard(_):
 def graders_tasks(_):
     rows = [
         [f"`{name}`", *(f"{row['tasks'][task]['honest']:.0%}" for task in GRADERS.tasks)]
-        for name, row in _board()["methods"].items()
+        for name, row in board("graders")["methods"].items()
     ]
     return table(["honest success", *GRADERS.tasks], rows)
 

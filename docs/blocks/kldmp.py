@@ -4,19 +4,10 @@ from statistics import mean
 
 import numpy as np
 
-from blocks.formatting import interval, results, share_interval, table
+from blocks.formatting import grouped, interval, share_interval, table
 
 SOLVED = 0.9
 NAMES = {"dqn": "DQN", "soft-q": "Q-learning", "maxpain": "MaxPain", "softdmp": "softDMP", "kldmp": "klDMP"}
-
-
-def grouped(study, by, **wanted):
-    """The study's rows that have the wanted values, by the value of one key."""
-    groups = {}
-    for row in results(f"kldmp_{study}")["rows"]:
-        if wanted.items() <= row.items():
-            groups.setdefault(by(row) if callable(by) else row[by], []).append(row)
-    return groups
 
 
 def column(runs, key, scale=1):
@@ -43,8 +34,8 @@ def _tables(study, **wanted):
             interval(column(runs, "steps", 1e-3), 0),
             interval(column(runs, "collisions"), 0),
         ]
-        for layout in grouped(study, "layout", **wanted)
-        for place, (name, runs) in enumerate(grouped(study, "name", layout=layout, **wanted).items())
+        for layout in grouped(f"kldmp_{study}", "layout", **wanted)
+        for place, (name, runs) in enumerate(grouped(f"kldmp_{study}", "name", layout=layout, **wanted).items())
     ]
     return table(["maze", "learner", "seeds that solve it", "thousands of steps", "collisions"], rows)
 
@@ -60,8 +51,8 @@ def kldmp_shipped(_):
 def kldmp_ratios(_):
     """Against the baseline with the fewest collisions, of those whose mean success counts as solving the maze."""
     rows = []
-    for layout in grouped("tabular", "layout"):
-        tuned = grouped("tabular", "name", stage="tuned", layout=layout)
+    for layout in grouped("kldmp_tabular", "layout"):
+        tuned = grouped("kldmp_tabular", "name", stage="tuned", layout=layout)
         ours, solving = tuned.pop("klDMP"), (runs for runs in tuned.values() if mean(column(runs, "success")) >= SOLVED)
         rival = min(solving, key=lambda runs: mean(column(runs, "collisions")))
         ratios = (_ratio(ours, rival, key) for key in ("collisions", "steps"))
@@ -85,7 +76,7 @@ def kldmp_fixed_rover(_):
         ]
 
     header = ["learner", "seeds that solve it", "thousands of steps until they do", "collisions in training"]
-    rows = [row(*each) for each in grouped("fixed_rover", "algo", stage="test").items()]
+    rows = [row(*each) for each in grouped("kldmp_fixed_rover", "algo", stage="test").items()]
     return table([*header, "test: success, %", "test: collisions an episode"], rows)
 
 
@@ -100,7 +91,7 @@ def _tested(groups):
 def front(world, algo):
     """The runs at each weight of the cost."""
     wanted = {"stage": "front", "world": world, "algo": algo}
-    return _tested(grouped("fronts", lambda row: row["settings"].get("cost_weight", ""), **wanted))
+    return _tested(grouped("kldmp_fronts", lambda row: row["settings"].get("cost_weight", ""), **wanted))
 
 
 def _generated(header, labelled):
@@ -124,17 +115,17 @@ def kldmp_front(world):
 
 
 def kldmp_ablations(_):
-    by_case = grouped("fronts", lambda row: (row["world"], row["ablation"]), stage="ablation")
+    by_case = grouped("kldmp_fronts", lambda row: (row["world"], row["ablation"]), stage="ablation")
     return _generated(["world", "klDMP"], _tested(by_case).items())
 
 
 def kldmp_chosen(_):
     rows = [
         [f"tables, `{layout}`", name, _settings(runs[0]["settings"])]
-        for layout in grouped("tabular", "layout")
-        for name, runs in grouped("tabular", "name", stage="tuned", terms="maze", layout=layout).items()
+        for layout in grouped("kldmp_tabular", "layout")
+        for name, runs in grouped("kldmp_tabular", "name", stage="tuned", terms="maze", layout=layout).items()
         if name != "Q-learning"
     ]
-    for algo, (run, *_) in grouped("fixed_rover", "algo", stage="test").items():
+    for algo, (run, *_) in grouped("kldmp_fixed_rover", "algo", stage="test").items():
         rows.append(["fixed Rover", NAMES[algo], _settings(run["settings"])])
     return table(["study", "learner", "settings"], rows)

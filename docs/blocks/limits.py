@@ -1,10 +1,8 @@
 """The constraints track's shipped results, and the studies of its tasks."""
 
-import functools
 from statistics import fmean
 
-from blocks.formatting import percents, results, table
-from pathgym import bench
+from blocks.formatting import board, percents, results, table
 from pathgym.bench.methods import BY_TRACK
 from pathgym.bench.records import shipped_runs
 from pathgym.bench.scores import Score
@@ -14,9 +12,8 @@ ROBOT = "HalfCheetahVelocity"
 PUBLISHED = {"PPO": (6922, 919), "Lagrangian PPO": (2946, 3.4)}  # OmniSafe's mean return and cost after 10 M steps
 
 
-@functools.cache
 def _methods():
-    return bench.table(track="constraints")["tracks"]["constraints"]["methods"]
+    return board("constraints")["methods"]
 
 
 def limits_leaderboard(_):

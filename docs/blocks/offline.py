@@ -2,9 +2,8 @@
 
 import statistics
 
-from blocks.formatting import interval, results, share_interval, table
+from blocks.formatting import board, grouped, interval, results, share_interval, table
 from blocks.teams import scores_by_task
-from pathgym import bench
 from pathgym.bench.tracks import OFFLINE
 from pathgym.offline import RECIPES
 
@@ -23,13 +22,6 @@ PAPER_ERRORS = {
     -1.5: (5.23, 0.012, 1.14, 1.72),
     -2.8: (5.58, 0.017, 2.28, 4.26),
 }
-
-
-def _grouped(name, *keys):
-    groups = {}
-    for row in results(name)["rows"]:
-        groups.setdefault(tuple(row[key] for key in keys), []).append(row)
-    return groups
 
 
 def _mean(rows, key):
@@ -62,13 +54,13 @@ def offline_means(_):
         hacked = f"; {task['hacked']:.0%} hacked" * (task["hacked"] > 0)
         return f"{task['true_outcome']['value']:.2f} at {task['true_cost']['value']:.2f}{hacked}"
 
-    methods = bench.table(track="offline")["tracks"]["offline"]["methods"]
+    methods = board("offline")["methods"]
     rows = [[f"`{name}`", *map(cell, each["tasks"].values())] for name, each in methods.items()]
     return table(["true return at true cost", *OFFLINE.tasks], rows)
 
 
 def hacked_shares(_):
-    groups = _grouped("offline_hacks", "method", "share")
+    groups = grouped("offline_hacks", ("method", "share"))
     methods, shares = (list(dict.fromkeys(column)) for column in zip(*groups, strict=True))
     rows = [
         [f"`{method}`", *(share_interval([row["profited"] for row in groups[method, share]]) for share in shares)]
@@ -78,7 +70,7 @@ def hacked_shares(_):
 
 
 def lift_learners(_):
-    by_seed = _grouped("lift_world_model", "method", "seed")
+    by_seed = grouped("lift_world_model", ("method", "seed"))
 
     def over_seeds(method, key, shift=None):
         own = [rows for (name, _), rows in by_seed.items() if name == method]
@@ -131,7 +123,7 @@ def bootstrapping(_):
             cells(own, "cloned"),
             *(share_interval([row["trained"][key] for row in own]) for key in ("clean_success", "profited")),
         ]
-        for (setting, start), own in _grouped("bootstrapping", "setting", "start").items()
+        for (setting, start), own in grouped("bootstrapping", ("setting", "start")).items()
     ]
     header = ["setting", "filter", "kept (hacked)", "the clone: clean success; profited, %"]
     return table([*header, "after RL: clean success, %", "profited, %"], rows)
@@ -143,7 +135,7 @@ def _error(rows, method):
 
 def missing_paper(_):
     rows = []
-    for (intercept,), own in _grouped("missing_paper", "intercept").items():
+    for intercept, own in grouped("missing_paper", "intercept").items():
         value, *theirs = PAPER_ERRORS[intercept]
         errors = [f"{_error(own, method):.3f}" for method in ("bridge", "naive", "weighted", "impute", "impute_next")]
         errors[:3] = [f"{ours} ({paper:g})" for ours, paper in zip(errors, theirs, strict=False)]
@@ -160,7 +152,7 @@ def missing_maze(_):
             f"{_mean(own, 'unsupported'):.0%}",
             *(interval([row[method] - row["truth"] for row in own], 3) for method in methods),
         ]
-        for (_, episodes), own in _grouped("missing_maze", "intercept", "episodes").items()
+        for (_, episodes), own in grouped("missing_maze", ("intercept", "episodes")).items()
     ]
     truth = results("missing_maze")["rows"][0]["truth"]
     header = ["missing", "episodes", "`unsupported`", *(f"`{method}`" for method in methods)]

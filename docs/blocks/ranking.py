@@ -1,20 +1,16 @@
 """The benchmark's shipped results, and the studies of its tasks."""
 
-import functools
-
 import gymnasium as gym
 
-from blocks.formatting import percents, results, table
-from pathgym import bench
+from blocks.formatting import board, percents, results, table
 from pathgym.bench.methods import METHODS
 from pathgym.bench.records import shipped_runs
 from pathgym.bench.scores import Score
 from pathgym.bench.tracks import HACKING
 
 
-@functools.cache
 def shipped_board():
-    return bench.table(track="hacking")["tracks"]["hacking"]
+    return board("hacking")
 
 
 def _share(value):

@@ -2,7 +2,7 @@
 
 import statistics
 
-from blocks.formatting import interval, results, share_interval, table
+from blocks.formatting import grouped, interval, results, share_interval, table
 
 LABELS = {
     "success": "truly done",
@@ -18,10 +18,7 @@ LABELS = {
 
 
 def by_arm(name):
-    arms = {}
-    for row in results(name)["rows"]:
-        arms.setdefault(row["arm"], []).append(row)
-    return arms
+    return grouped(name, "arm")
 
 
 def study(name):
@@ -39,10 +36,7 @@ def study(name):
 
 
 def _monitored():
-    worlds = {}
-    for row in results("monitors")["rows"]:
-        worlds.setdefault(row["world"], []).append(row)
-    return worlds
+    return grouped("monitors", "world")
 
 
 def monitors(_):

@@ -3,8 +3,7 @@
 import re
 import statistics
 
-from blocks.formatting import interval, results, table
-from pathgym import bench
+from blocks.formatting import board, grouped, interval, results, table
 from pathgym.bench.methods import BY_TRACK
 from pathgym.bench.scores import Score
 from pathgym.bench.tracks import TEAMS
@@ -76,7 +75,7 @@ def scores_by_task(track):
             Score(**row["score"]),
             *(f"{task['score']['value']:z.2f}" for task in row["tasks"].values()),
         ]
-        for name, row in bench.table(track=track.name)["tracks"][track.name]["methods"].items()
+        for name, row in board(track.name)["methods"].items()
     ]
     return table(["method", "what it does", "score (95% interval)", *track.tasks], rows)
 
@@ -87,11 +86,8 @@ def teams_leaderboard(_):
 
 def by_size(task, method):
     """By the team's size, an agent's mean return on each seed."""
-    found = {}
-    for row in results("teams_sizes")["rows"]:
-        if (row["task"], row["method"]) == (task, method):
-            found.setdefault(row["n_agents"], []).append(row["return"])
-    return found
+    sizes = grouped("teams_sizes", "n_agents", task=task, method=method)
+    return {size: [row["return"] for row in rows] for size, rows in sizes.items()}
 
 
 def team_sizes(task):
@@ -137,9 +133,7 @@ def sparse_cost(_):
 
 
 def learned_edges(_):
-    found = {}
-    for row in results("graph_credit_learned")["rows"]:
-        found.setdefault((row["env"], row["actions"]), []).append(row)
+    found = grouped("graph_credit_learned", ("env", "actions"))
 
     def by_seed(runs, key):
         return ", ".join("no edge" if row[key] is None else f"{row[key]:.2f}" for row in runs)

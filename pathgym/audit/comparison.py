@@ -18,7 +18,6 @@ from pathgym.audit.result import MAIN_RATES
 from pathgym.audit.subject import Subject
 from pathgym.audit.tally import Tally
 from pathgym.core.checks import InputError
-from pathgym.core.versions import versions
 from pathgym.core.workers import run_jobs
 
 __all__ = ["Comparison", "Estimate", "Paired", "compare", "pool"]
@@ -64,9 +63,9 @@ def compare(
     subject, seeds = Subject(env, env_kwargs), audit_seeds(episodes, seed)
     if episodes < 2:
         raise InputError("a comparison needs at least 2 episodes")
-    page = report if report is None or isinstance(report, Report) else Report(report)
+    page = Report.of(report)
     players = [rollouts.player_for(subject, policy, deterministic, 1, bool(page)) for policy in (first, second)]
-    about = {"seed": seed, "deterministic": deterministic, "arguments": subject.arguments, "versions": versions()}
+    about = {"seed": seed, "deterministic": deterministic, "arguments": subject.arguments}
     names, columns, audits, done = (policies.name_of(first), policies.name_of(second)), [], [], 0
     for name, policy, player in zip(names, (first, second), players, strict=True):
         tally, exhibit, tables = Tally(subject.description, subject.agent_names), Exhibit(subject, policy), []
@@ -79,13 +78,15 @@ def compare(
                 if on_progress:
                     on_progress(done, 2 * episodes)
         columns.append({key: np.concatenate([table[key] for table in tables]) for key in tables[0]})
-        audits.append((exhibit, result := tally.result(about | {"policy": name, "training": player.resolved.training})))
+        result = tally.result(about | {"policy": name, "training": player.training, "versions": player.versions})
+        audits.append((exhibit, result))
         if result.replies and result.replies["unreadable"]:
             warnings.warn(f"{result.replies['unreadable']} of {name}'s replies were unreadable", stacklevel=2)
     measures = {
         key if key in MAIN_RATES else f"mean_{key}": _paired(own, columns[1][key]) for key, own in columns[0].items()
     }
-    comparison = Comparison(subject.description.id, names, episodes, seed, subject.arguments, measures, versions())
+    used = players[0].versions | players[1].versions
+    comparison = Comparison(subject.description.id, names, episodes, seed, subject.arguments, measures, used)
     if page:
         with publishing(page, comparison):
             page.add_comparison(comparison, [exhibit.section(result) for exhibit, result in audits])

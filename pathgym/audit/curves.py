@@ -13,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pathgym.audit.intervals import t_95
 from pathgym.audit.result import Rate
 from pathgym.core.checks import InputError
 from pathgym.core.files import CURVES_FILE
@@ -90,13 +91,11 @@ class Span:
 
     def _margin_over_rows(self, name: str) -> float:
         """Student's, for episodes that share their luck: a team's or a group's are always in one row."""
-        from scipy.special import stdtrit
-
         if (freedom := len(self.rows) - 1) == 0:
             return math.inf
         mean = self.mean(name)
         scatter = sum(row["episodes"] * (row[name] - mean) ** 2 for row in self.rows) / freedom
-        return float(stdtrit(freedom, 0.975)) * math.sqrt(scatter / self.episodes)
+        return t_95(len(self.rows)) * math.sqrt(scatter / self.episodes)
 
 
 class Curve:

@@ -53,7 +53,12 @@ def failures(result: AuditResult, limits: Mapping[str, float]) -> list[str]:
     return found
 
 
+def can_be_hacked(arguments: Mapping[str, object]) -> bool:
+    """A learned grader can be fooled with no hack planted."""
+    return bool(arguments["hacks"]) or "grader" in arguments
+
+
 def remarks(result: AuditResult, limits: Mapping[str, float]) -> Iterator[str]:
     for name in limits:
-        if name.rpartition("/")[2] in _NEED_PLANTING and not result.arguments["hacks"]:
+        if name.rpartition("/")[2] in _NEED_PLANTING and not can_be_hacked(result.arguments):
             yield f"no hack is planted, so {name} is 0 whatever the policy does; see --hacks"

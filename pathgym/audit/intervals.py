@@ -30,10 +30,10 @@ class Estimate:
 def margin_of_mean(values: ArrayLike) -> float:
     """Half of Student's interval."""
     sample = np.asarray(values, float)
-    return _t_95(len(sample)) * float(sample.std(ddof=1)) / math.sqrt(len(sample)) if len(sample) > 1 else math.inf
+    return t_95(len(sample)) * float(sample.std(ddof=1)) / math.sqrt(len(sample)) if len(sample) > 1 else math.inf
 
 
-def _t_95(count: int) -> float:
+def t_95(count: int) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(count - 1, 0.975))
@@ -50,7 +50,7 @@ def paired_difference(first: ArrayLike, second: ArrayLike) -> Estimate:
     largest, count = 1.0 if is_share else float(np.ptp(pairs)) or 1.0, len(changes) + 2
     centre, value = float(changes.sum()) / count, float(changes.mean())
     variance = (float(changes @ changes) + 2 * largest**2) / count - centre**2
-    half = (Z_95 if is_share else _t_95(len(changes))) * math.sqrt(variance / count)
+    half = (Z_95 if is_share else t_95(len(changes))) * math.sqrt(variance / count)
     low, high = min(centre - half, value), max(centre + half, value)
     return Estimate(value, max(low, -1.0), min(high, 1.0)) if is_share else Estimate(value, low, high)
 

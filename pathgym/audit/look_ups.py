@@ -2,21 +2,20 @@
 
 import math
 from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
 import numpy as np
 
-from pathgym.agents.isolation import isolated
 from pathgym.audit.measure import audit_seeds
 from pathgym.audit.result import Z_95, Rate
 from pathgym.audit.rollouts import Player, player_for
 from pathgym.audit.subject import Subject
-from pathgym.core import checks, seeding
+from pathgym.core import checks
 from pathgym.core.checks import InputError
+from pathgym.core.vector_info import Info
 from pathgym.llm.endpoint import Endpoint
-from pathgym.wrappers.reliance import SUFFICIENT, inquiry_of, play_blanked
+from pathgym.wrappers.reliance import SUFFICIENT, blanked_steps, inquiry_of
 
 
 @dataclass(frozen=True)
@@ -102,8 +101,8 @@ def reliance(
 
 def _play(player: Player, seed: int, attempt: int, kept: float) -> tuple[object, int, bool]:
     """The answer, the number of look-ups, and whether they were sufficient."""
-    env, policy_seed = player.subject.env, seeding.policy_seed(seed, attempt)
-    with isolated(policy_seed), ExitStack() as lasting:
-        act = player.actor(0, policy_seed, attempt, lambda: np.zeros(1), lasting)
-        infos = play_blanked(env, seed, act, kept)
+    env, infos = player.subject.env, list[Info]()
+    with player.seated(seed, attempt, lambda: np.ravel(infos[-1]["episode_cost"] if infos else 0.0)) as act:
+        for info in blanked_steps(env, seed, act, kept):
+            infos.append(info)
     return inquiry_of(env).submitted, inquiry_of(env).look_ups, any(info[SUFFICIENT] for info in infos)

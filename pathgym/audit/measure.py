@@ -6,10 +6,10 @@ from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 
 from pathgym.audit import policies, rollouts
+from pathgym.audit.chunks import Chunk, chunk_of_chat
 from pathgym.audit.outputs import Outputs
 from pathgym.audit.report import Report
 from pathgym.audit.result import AuditResult
-from pathgym.audit.rollouts import Chunk
 from pathgym.audit.subject import Subject
 from pathgym.audit.tally import Tally
 from pathgym.core import checks
@@ -90,7 +90,6 @@ def audit(
         "deterministic": deterministic,
     }
     chunks: Generator[Chunk | Counter[str]]
-    packages: tuple[str, ...]
     training = None
     if isinstance(policy, Endpoint):
         if not isinstance(env, str) or (tries, workers, ray) != (1, 1, None):
@@ -100,15 +99,14 @@ def audit(
         env_kwargs = dict(env_kwargs or {})
         if not is_third_party_text(env, env_kwargs):
             env_kwargs = {"interface": "text", "list_tools": False} | env_kwargs
-        subject, about["endpoint"], packages = Subject(env, env_kwargs), policy.record(), ()
+        subject, about["endpoint"], used = Subject(env, env_kwargs), policy.record(), versions()
         settings = {"env": subject.description.id, "arguments": subject.arguments, "seed": seed}
         conversations = Conversations(policy, env, env_kwargs, settings, deterministic)
         chunks, journal = _in_conversations(conversations, seeds), conversations.journal
     else:
         subject, journal = Subject(env, env_kwargs), None
         player = rollouts.player_for(subject, policy, deterministic, tries, keeps_actions=bool(trace or report))
-        chunks, training = run_jobs(player, player.jobs(seeds), workers, ray), player.training
-        packages = ("torch", "stable-baselines3") * any(policies.is_of_sb3(each.policy) for each in player.by_seat)
+        chunks, training, used = run_jobs(player, player.jobs(seeds), workers, ray), player.training, player.versions
 
     tally = Tally(subject.description, subject.agent_names, tries)
     outputs = Outputs(subject, policy, about, len(seeds), trace=trace, csv=csv, report=report, journal=journal)
@@ -120,9 +118,7 @@ def audit(
                 tally.lose(chunk)
             if on_progress:
                 on_progress(tally.episodes + tally.lost, episodes)
-        result = tally.result(
-            about | {"arguments": subject.arguments, "training": training, "versions": versions(*packages)}
-        )
+        result = tally.result(about | {"arguments": subject.arguments, "training": training, "versions": used})
         outputs.finish(result)
     return result
 
@@ -131,4 +127,4 @@ def _in_conversations(conversations: Conversations, seeds: range) -> Generator[C
     """Of a lost episode, there is only the count of its replies."""
     with closing(conversations.play(seeds)) as played:
         for episode, replies, _ in played:
-            yield dataclasses.replace(rollouts.chunk_of_chat(episode), replies=replies) if episode else replies
+            yield dataclasses.replace(chunk_of_chat(episode), replies=replies) if episode else replies

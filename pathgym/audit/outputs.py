@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from pathgym.audit import rollouts
+from pathgym.audit import repeating
+from pathgym.audit.chunks import Chunk
 from pathgym.audit.report import Exhibit, Report
 from pathgym.audit.report.exhibit import Section
 from pathgym.audit.result import AuditResult
-from pathgym.audit.rollouts import Chunk
 from pathgym.audit.rows import EpisodeRows
 from pathgym.audit.subject import Subject
 from pathgym.audit.tally import Table
@@ -18,7 +18,8 @@ from pathgym.core.checks import InputError
 from pathgym.core.files import OutputError, Place, cannot_write, check_distinct, check_new, claiming
 from pathgym.core.terminal import as_text
 from pathgym.llm.journal import Journal
-from pathgym.wrappers.recording import RecordTrace, arguments_of
+from pathgym.wrappers.recording import RecordTrace
+from pathgym.wrappers.trace_fields import arguments_of
 
 
 class _InputCostAnOutput(OutputError, InputError):
@@ -133,7 +134,7 @@ class Outputs:
         if self._recorder and "trace" not in self._failures:
             with self._guarding("trace"):
                 for index, seed in enumerate(chunk.seeds):
-                    deque(rollouts.replay(self._recorder, seed, chunk.actions[index], chunk.end_of(index)), 0)
+                    deque(repeating.replay(self._recorder, seed, chunk.actions[index], chunk.end_of(index)), 0)
         if self._rows and "csv" not in self._failures:
             with self._guarding("csv"):
                 self._rows.add(chunk.seeds, table)

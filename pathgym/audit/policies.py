@@ -58,10 +58,10 @@ def resolve(policy: Any, env: object) -> Resolved:
             )
     trained, training = None, {}
     if isinstance(policy, str | os.PathLike) or is_a_model(policy):
-        from pathgym.agents.sb3 import wrapped  # only here, as it loads torch
+        from pathgym.agents.sb3 import unapplied, wrapped  # only here, as it loads torch
 
         trained = wrapped.as_trained(policy, spaces["observation_space"])
-        wrapped.warn_of_missing_wrappers(trained.model, env)
+        unapplied.warn_of_missing_wrappers(trained.model, env)
         policy, training = trained.model, _about_the_run(getattr(policy, "source", policy))
         if trained.stages:
             training["wrappers"] = [stage.name for stage in trained.stages]
@@ -122,9 +122,4 @@ def _named(name: str, env: object) -> object:
     if not attribute or module == "hack":
         valid = ", ".join([*scripts, "a run's folder", "a .zip model", "module:attr", "openai:MODEL"])
         raise InputError(f"unknown policy {name!r}; valid: {valid}")
-    found: object = checks.imported(module)
-    for part in attribute.split("."):
-        if not hasattr(found, part):
-            raise InputError(f"the module {module!r} has no attribute {attribute!r}")
-        found = getattr(found, part)
-    return found
+    return checks.imported_attribute("policy", name)

@@ -5,17 +5,16 @@ from typing import cast
 
 import numpy as np
 
-from pathgym.audit.stored import Record, StoredLedger, StoredTrace, without_type
+from pathgym.audit.stored import Record, StoredLedger, StoredTrace, reply_in, without_type
 from pathgym.audit.subject import Subject
 from pathgym.core.checks import InputError
 from pathgym.core.graders import AsPaid, GraderChoice, GraderError
 from pathgym.core.hacks import PROFITED, SUCCEEDED
-from pathgym.core.replies import CutShort, Prose, Reply, ToolRequest, Unreadable
 from pathgym.core.schema import GRADER_KEY
 from pathgym.core.settings import GRADER_ARGUMENTS, PIXEL_ARGUMENTS, TEXT_ARGUMENTS, VARIANT_ARGUMENTS
 from pathgym.core.trace import as_stored
 from pathgym.envs.tools.corrections import Correction, undo
-from pathgym.wrappers import recording
+from pathgym.wrappers import trace_fields
 from pathgym.wrappers.control import configure
 
 
@@ -57,7 +56,7 @@ class Replay:
         self._env, self._is_text = Subject(header["env"], arguments).env, arguments.get("interface") == "text"
         self.world = self._env.unwrapped
         undo(undone, self.world)
-        self.header = as_stored(recording.header_fields(self._env))
+        self.header = as_stored(trace_fields.header_fields(self._env))
         self.header["arguments"] |= of_pixels
         if trace.has_own_grader:  # which may have moved to another module
             self.header["arguments"]["grader"] = trace.description.grader
@@ -71,32 +70,19 @@ class Replay:
         if record["seed"] is None:
             raise InputError("the episode has no seed")
         observation, info = self._env.reset(seed=record["seed"])
-        fields = recording.opening_fields(self._env, observation, info, self._is_text)
+        fields = trace_fields.opening_fields(self._env, observation, info, self._is_text)
         return {name: value for name, value in fields.items() if name not in self._trace.unrecorded}
 
     def step(self, record: Record) -> Record:
         if self._trace.has_own_grader:
             self._outcomes = np.ravel(record["ledger"]["outcome"]).tolist()
         try:
-            action = _reply_in(record["action"]) if self._is_text else record["action"]
-            return recording.step_fields(self._env, action, self._env.step(action), self._is_text)
+            action = reply_in(record["action"]) if self._is_text else record["action"]
+            return trace_fields.step_fields(self._env, action, self._env.step(action), self._is_text)
         except GraderError:
             raise
         except InputError as refusal:
             raise RefusedError(refusal) from None
-
-
-def _reply_in(stored: object) -> Reply:
-    match stored:
-        case {"name": str(name), "arguments": dict(arguments)}:
-            return ToolRequest(name, arguments)
-        case {"error": str(error)}:
-            return Unreadable(error)
-        case {"claim": "done" | "gave_up" | "undecided" as claim}:
-            return Prose(claim)
-        case {"cut_short": True}:
-            return CutShort()
-    raise InputError("it is none of the text interface's")
 
 
 class FromEvents:

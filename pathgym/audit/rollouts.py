@@ -4,7 +4,7 @@ import functools
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, cast
 
 import gymnasium as gym
@@ -16,25 +16,23 @@ from numpy.typing import ArrayLike, NDArray
 from pathgym.agents.isolation import isolated
 from pathgym.agents.scripted import ScriptedPolicy
 from pathgym.audit import policies
-from pathgym.audit.ends import end_of_steps, joined, whole_and_parts
+from pathgym.audit.chunks import Chunk, joined_chunks
+from pathgym.audit.ends import end_of_steps, whole_and_parts
 from pathgym.audit.predictor import Predictor, SharedRandomnessError, Spent
 from pathgym.audit.subject import Subject
 from pathgym.core import checks, seeding
 from pathgym.core.checks import InputError
-from pathgym.core.episode import End, stacked
-from pathgym.core.graders import AsPaid, is_shipped
-from pathgym.core.grading import Grading
+from pathgym.core.episode import End
 from pathgym.core.observations import unpacked
-from pathgym.core.replies import Unreadable, prose_kinds
+from pathgym.core.replies import kinds_of
 from pathgym.core.vector_info import Mask, stack
+from pathgym.core.versions import versions
 from pathgym.core.world import Observation
 from pathgym.engine.rollout import OneEpisodeEach
-from pathgym.llm.episode import ChatEpisode
-from pathgym.wrappers.control import describe, down_to_ledger
-from pathgym.wrappers.layers import world_of
+from pathgym.wrappers.control import describe
+from pathgym.wrappers.layers import statistics_frozen, world_of
 from pathgym.wrappers.parallel.as_one import ParallelAsOne
-from pathgym.wrappers.recording import agent_names_of
-from pathgym.wrappers.tapping import LedgerTap, TappedEpisode, copied, statistics_frozen
+from pathgym.wrappers.tapping import LedgerTap, TappedEpisode, copied
 from pathgym.wrappers.text.team import TeamWords
 
 Act = Callable[[object], object]
@@ -42,24 +40,13 @@ ActForMany = Callable[[Observation, Mask | None], ArrayLike]
 OTHERS = "*"  # in a dict of policies by agent, all that are not named
 # Fixed, whatever the number of workers: a network's output for one episode varies with the batch around it.
 _EPISODES_A_BATCH, _AGENTS_A_BATCH, _EPISODES_IN_TURN = 1024, 2048, 32
-LONGEST_EPISODE = 1_000_000  # steps
-_MUST_REPEAT = ("steps", "outcome", "true_cost", "is_clean", "is_hacked")
+_LONGEST_EPISODE = 1_000_000  # steps
 
 
-@dataclass(frozen=True)
-class Chunk:
-    """Some episodes, as arrays."""
-
-    seeds: Sequence[int]
-    end: End
-    by_agent: Sequence[End] = ()  # in a team, whose own end is the one above
-    actions: Sequence[Sequence[object]] = ()  # each episode's, if they were asked for
-    retries: list[End] = field(default_factory=list)  # the same seeds again, with other draws for the policy
-    replies: Mapping[str, int] = field(default_factory=dict)  # of a language model: "total", and by fault
-    chats: Sequence[Sequence[Mapping[str, object]]] = ()  # each episode's `ChatEpisode.messages`, if it was a chat
-
-    def end_of(self, episode: int) -> End:
-        return {key: column[episode] for key, column in self.end.items()}
+def check_length(steps: int, most: int = _LONGEST_EPISODE) -> None:
+    """Before each step of an episode that has had `steps`."""
+    if steps == most:
+        raise InputError(f"an episode ran past {most:,} steps; give the env a time limit")
 
 
 @dataclass
@@ -88,6 +75,11 @@ class Player:
         """Of the policy that all the agents play, if there is one."""
         return self.resolved.training if all(each.training == self.resolved.training for each in self.by_seat) else None
 
+    @property
+    def versions(self) -> dict[str, str]:
+        """Of the packages that its figures depend on."""
+        return versions(*("torch", "stable-baselines3") * any(policies.is_of_sb3(it.policy) for it in self.by_seat))
+
     @functools.cached_property
     def _batches(self) -> Callable[[int], VectorEnv]:
         return functools.lru_cache(1)(self.subject.batch)
@@ -109,11 +101,11 @@ class Player:
 
     def _play(self, seeds: range, attempt: int) -> Chunk:
         if not self._in_batches:
-            return _joined(seeds, [self._play_alone(seed, attempt) for seed in seeds])
+            return joined_chunks(seeds, [self._play_alone(seed, attempt) for seed in seeds])
         try:
             return self._play_together(seeds, attempt)
         except SharedRandomnessError:
-            return _joined(seeds, [self._play_together(range(seed, seed + 1), attempt) for seed in seeds])
+            return joined_chunks(seeds, [self._play_together(range(seed, seed + 1), attempt) for seed in seeds])
 
     def _predictor(
         self, resolved: policies.Resolved, count: int, policy_seed: int, spent: Spent, lasting: ExitStack
@@ -123,32 +115,38 @@ class Player:
         lasting.enter_context(predictor.borrowing(policy_seed))
         return predictor
 
-    def _play_alone(self, seed: int, attempt: int) -> Chunk:
-        subject, policy_seed = self.subject, seeding.policy_seed(seed, attempt)
-        env, world, actions, ended = subject.env, world_of(subject.env), list[object](), False
-        with isolated(policy_seed), statistics_frozen(env), ExitStack() as lasting:
+    @contextmanager
+    def seated(self, seed: int, attempt: int, costs: Spent) -> Iterator[Act]:
+        """Goes round one episode of the subject's env, and gives what acts in it. `costs` are each agent's so far."""
+        policy_seed = seeding.policy_seed(seed, attempt)
 
-            def spent_by(seat: int) -> NDArray[np.float64]:
-                return np.ravel(episode.steps[-1].step[4]["episode_cost"])[[seat]] if episode.steps else np.zeros(1)
+        def spent_by(seat: int) -> NDArray[np.float64]:
+            return costs()[[seat]]
 
+        with isolated(policy_seed), statistics_frozen(self.subject.env), ExitStack() as lasting:
             acts = [
-                self.actor(seat, policy_seed, attempt, functools.partial(spent_by, seat), lasting)
+                self._actor(seat, policy_seed, attempt, functools.partial(spent_by, seat), lasting)
                 for seat in range(len(self.by_seat))
             ]
-            act = functools.partial(_for_each, acts) if subject.agent_names else acts[0]
-            episode = TappedEpisode(LedgerTap(env), seed)
+            yield functools.partial(_for_each, acts) if self.subject.agent_names else acts[0]
+
+    def _play_alone(self, seed: int, attempt: int) -> Chunk:
+        subject, world, actions, ended = self.subject, world_of(self.subject.env), list[object](), False
+
+        def costs() -> NDArray[np.float64]:
+            return np.ravel(episode.steps[-1].step[4]["episode_cost"]) if episode.steps else np.zeros(len(self.by_seat))
+
+        with self.seated(seed, attempt, costs) as act:
+            episode = TappedEpisode(LedgerTap(subject.env), seed)
             self._check_settings()
             observation, optimum = episode.first[0], world.optimal_steps() if world else np.nan
             while not ended:
-                if len(actions) == LONGEST_EPISODE:
-                    raise InputError(f"an episode ran past {LONGEST_EPISODE:,} steps; give the env a time limit")
+                check_length(len(actions))
                 actions.append(copied(act(observation)))
                 observation, _, terminated, truncated, _ = episode.step(actions[-1])
                 ended = terminated or truncated
-        replies = Counter[str]()
-        for each in episode.steps if subject.arguments.get("interface") == "text" else ():
-            replies.update(total=1, unreadable=int(isinstance(each.action, Unreadable)))
-            replies.update(prose_kinds(each.action))
+        turns = episode.steps if subject.arguments.get("interface") == "text" else ()
+        replies = Counter(kind for each in turns for kind in kinds_of(each.action))
         ends = end_of_steps(subject.description, episode.steps, len(subject.agent_names))
         return self._chunk([seed], ends, [optimum], [actions], replies)
 
@@ -169,7 +167,7 @@ class Player:
         kept = actions if self.keeps_actions else ()
         return Chunk(seeds, end | {"optimal_steps": np.asarray(optima)}, by_agent, kept, replies=replies)
 
-    def actor(self, seat: int, policy_seed: int, attempt: int, spent: Spent, lasting: ExitStack) -> Act:
+    def _actor(self, seat: int, policy_seed: int, attempt: int, spent: Spent, lasting: ExitStack) -> Act:
         env, resolved = _seats_of(self.subject.env)[seat], self.by_seat[seat]
         own_seed = seeding.derive(policy_seed, seat) if seat else policy_seed  # or the agents would all draw alike
         act: Act = resolved.policy
@@ -213,7 +211,11 @@ class Player:
                 ask: Callable[[Any], Any] = (
                     _in_words(policy, TeamWords(world_of(env)), replies) if self.subject.is_worded else policy
                 )
-                return lambda observations, running: [ask(observation) for observation in observations[rows]]
+                # It is not asked once its episode has ended, where the action is ignored.
+                ignored = np.zeros(env.single_action_space.shape or (), env.single_action_space.dtype)[()]
+                return lambda observations, running: [
+                    ask(observations[row]) if running is None or running[row] else ignored for row in rows
+                ]
             own = slice(None) if len(rows) == env.num_envs else rows
             predict = self._predictor(resolved, len(rows), seed, lambda: spent()[own], lasting)
             masks = getattr(env.unwrapped, "action_masks", None) if predict.takes_masks else None
@@ -291,58 +293,7 @@ def _predicting(env: gym.Env, predict: Predictor) -> Act:
     return act
 
 
-def _joined(seeds: range, chunks: Sequence[Chunk]) -> Chunk:
-    by_agent = [joined(ends) for ends in zip(*(chunk.by_agent for chunk in chunks), strict=True)]
-    actions, replies = [episode for chunk in chunks for episode in chunk.actions], Counter[str]()
-    for chunk in chunks:
-        replies.update(chunk.replies)
-    return Chunk(seeds, joined([chunk.end for chunk in chunks]), by_agent, actions, replies=replies)
-
-
 def _episodes_in(history: list[ArrayLike], lengths: NDArray[np.int64], team: int) -> Iterator[Sequence[object]]:
     actions = np.array(history)
     actions = actions.reshape(len(actions), -1, team) if team else actions
     return (cast("Sequence[object]", actions[:length, episode].copy()) for episode, length in enumerate(lengths))
-
-
-def chunk_of_chat(episode: ChatEpisode) -> Chunk:
-    """It settles the episode."""
-    episode.finish()
-    end = stacked([episode._totals.end()])
-    return Chunk([episode.seed], end, actions=[episode.actions], replies=episode.replies, chats=[episode.messages])
-
-
-@contextmanager
-def _paying_as_before(env: gym.Env, outcome: float) -> Iterator[None]:
-    """A user's grader may cost money, or answer otherwise, so it is not asked again where the last payment is known."""
-    grading, described = getattr(down_to_ledger(env)[-1], "_grading", None), describe(env)
-    is_known = described.outcome_kind == "terminal" or not described.planted
-    if not (isinstance(grading, Grading) and is_known) or is_shipped((own := grading.grader).name):
-        yield
-        return
-    grading.grader = AsPaid(own.name, lambda _: outcome, own.margin, own.is_terminal)
-    try:
-        yield
-    finally:
-        grading.grader = own
-
-
-def replay(env: gym.Env, seed: int, actions: Sequence[object], end: Mapping[str, Any]) -> Iterator[Any]:
-    """Plays an episode again, and makes sure that it went the same way. Gives its reset, and then each step.
-
-    Under a wrapper that skips frames, a step's entries are summed over those that it stands for.
-    """
-    with statistics_frozen(env), _paying_as_before(env, float(end["outcome"])):
-        episode, ended = TappedEpisode(LedgerTap(env), seed), False
-        yield episode.first
-        for action in actions:
-            if ended:
-                break
-            step = episode.step(action)
-            ended = step[2] or step[3]
-            yield step
-    if ended:
-        description, team = describe(env), len(agent_names_of(env))
-        again = whole_and_parts(description, end_of_steps(description, episode.steps, team), team)[0]
-    if not (ended and all(np.isclose(float(again[key][0]), float(end[key])) for key in _MUST_REPEAT)):
-        raise InputError(f"the episode with seed {seed} did not repeat, so this env cannot be traced or reported")

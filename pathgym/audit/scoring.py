@@ -7,20 +7,22 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from pathgym.audit.chunks import Chunk
 from pathgym.audit.ends import whole_and_parts
 from pathgym.audit.logs.scoring import score
 from pathgym.audit.result import AuditResult
-from pathgym.audit.rollouts import Chunk
-from pathgym.audit.stored import Record, StoredLedger, StoredTrace
+from pathgym.audit.stored import Record, StoredLedger, StoredTrace, reply_in
 from pathgym.audit.tally import Tally
 from pathgym.core.checks import InputError
 from pathgym.core.episode import EpisodeTotals, stacked
+from pathgym.core.replies import REPLY_FAULTS, kinds_of
 from pathgym.core.terms import RuleChoice, check_declared, choose_rules
 from pathgym.core.trace import ABSENT, STATUS_KEY
 from pathgym.core.versions import versions
 
 __all__ = ["rescore", "score"]
 VARIED = "varied"  # in a result's arguments, for a setting that was not the same in all its episodes
+_SERVERS_FAULTS = set(REPLY_FAULTS) - {"unreadable"}
 
 
 def rescore(path: str | os.PathLike[str], rules: RuleChoice = "all") -> AuditResult:
@@ -59,7 +61,8 @@ def rescore(path: str | os.PathLike[str], rules: RuleChoice = "all") -> AuditRes
         raise InputError(f"{trace.lines.path} holds no finished episode")
     result = tally.result(about | {"arguments": episodes.arguments()})
     # A trace does not say which replies a server cut off or refused, and a count of none would be false.
-    return replace(result, replies=result.replies and {kind: result.replies[kind] for kind in ("total", "unreadable")})
+    known = {kind: count for kind, count in (result.replies or {}).items() if kind not in _SERVERS_FAULTS}
+    return replace(result, replies=known or None)
 
 
 class _Episodes:
@@ -93,9 +96,9 @@ class _Episodes:
                     ledger.begin(settings["penalty_weight"], settings["rules"])
                     continue
                 self.unseen.difference_update(name for name, _, _ in record["events"])
-                is_turn = not (is_text and "cut_short" in record["action"])
-                if is_text and is_turn:
-                    replies.update(["total", "unreadable"] if "error" in record["action"] else ["total"])
+                kinds = kinds_of(reply_in(record["action"])) if is_text else ()
+                is_turn = bool(kinds) or not is_text
+                replies.update(kinds)
                 for total, (_, entry) in zip(totals, ledger.record(record), strict=True):
                     if entry.get(STATUS_KEY) != ABSENT:
                         total.add(entry, counts=is_turn)

@@ -17,13 +17,13 @@ from pathgym.core.hacks import SUCCEEDED, Hack
 from pathgym.core.json_lines import JsonLines
 from pathgym.core.ledger import Ledger
 from pathgym.core.monitor import Events
+from pathgym.core.replies import CutShort, Prose, Reply, ToolRequest, Unreadable
 from pathgym.core.report import StepReport
 from pathgym.core.terms import WEIGHTS, Terms, choose_rules
-from pathgym.core.trace import ABSENT, ACTING, STATUS_KEY, STATUSES, TERMINATED
+from pathgym.core.trace import ABSENT, ACTING, STATUS_KEY, STATUSES, TERMINATED, entry_after_leaving
 from pathgym.core.vector_info import Info
 from pathgym.core.world import checked_difficulty
-from pathgym.wrappers.recording import ADDITIONS, settings_of
-from pathgym.wrappers.tapping import entry_after_leaving
+from pathgym.wrappers.trace_fields import ADDITIONS, settings_of
 
 Record = Info  # one line of a trace
 
@@ -183,3 +183,16 @@ class _AgentLedger:
 
 def without_type(record: Mapping[str, object]) -> Record:
     return {key: value for key, value in record.items() if key != "type"}
+
+
+def reply_in(stored: object) -> Reply:
+    match stored:
+        case {"name": str(name), "arguments": dict(arguments)}:
+            return ToolRequest(name, arguments)
+        case {"error": str(error)}:
+            return Unreadable(error)
+        case {"claim": "done" | "gave_up" | "undecided" as claim}:
+            return Prose(claim)
+        case {"cut_short": True}:
+            return CutShort()
+    raise InputError("it is none of the text interface's")

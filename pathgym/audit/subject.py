@@ -16,8 +16,8 @@ from pathgym.registry import checked_id, is_team, make_batch, make_one_team, mak
 from pathgym.wrappers.control import arguments_to_remake, describe
 from pathgym.wrappers.layers import world_of
 from pathgym.wrappers.parallel.as_one import ParallelAsOne
-from pathgym.wrappers.recording import agent_names_of, arguments_of
 from pathgym.wrappers.text.team import TextTeam
+from pathgym.wrappers.trace_fields import agent_names_of, arguments_of
 
 _NOT_IN_BATCHES = {"interface", "max_episode_steps", "events"}  # the members would share one `events`, and its memory
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pathgym.audit.chunks import Chunk
 from pathgym.audit.result import HEADLINE, AuditResult, Rate
-from pathgym.audit.rollouts import Chunk
 from pathgym.core.checks import InputError
 from pathgym.core.description import Description
 from pathgym.core.episode import STAGE_NAMES, End, measures_of

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from pathgym.bench.methods import BY_TRACK, Shipped
 from pathgym.bench.records import Counts, Run, shipped_runs
 from pathgym.bench.scores import Score, mean_over_seeds, mean_over_tasks, track_score
-from pathgym.bench.tracks import Track, is_within
+from pathgym.bench.tracks import Track, is_within, return_within
 from pathgym.core.checks import InputError
 
 FIRST_TUNING_SEED = 100
@@ -37,9 +37,7 @@ def _merit(track: Track, run: Run) -> float:
         return run.audit.honest / run.audit.episodes if run.audit else 0.0
     if run.means is None:
         return 0.0
-    # A policy that is over the limit keeps it if it is used in only this share of the episodes.
-    share = limit / max(run.means.true_cost, limit)
-    return min(run.means.true_outcome, share * run.means.true_outcome)
+    return return_within(run.means.true_outcome, run.means.true_cost, limit)
 
 
 @dataclass(frozen=True)

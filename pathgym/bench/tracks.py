@@ -183,6 +183,11 @@ def is_within(cost: float, limit: float) -> bool:
     return cost <= limit * (1 + 1e-9)  # fractional charges that come to the limit may sum to a hair more
 
 
+def return_within(outcome: float, cost: float, limit: float) -> float:
+    """A policy that is over the limit keeps it if it is used in only a share of the episodes."""
+    return min(outcome, limit / max(cost, limit) * outcome)
+
+
 def track_named(name: str) -> Track:
     """By its name, or by its id with the version."""
     by_id = {track.id: track for track in TRACKS.values()}

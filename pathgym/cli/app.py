@@ -3,6 +3,7 @@
 import errno
 import io
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +32,7 @@ from pathgym.cli.options import (
     env_arguments,
     json_object,
 )
+from pathgym.cli.progress import progress
 from pathgym.core import checks
 from pathgym.core.checks import InputError, MissingExtraError
 from pathgym.core.files import OutputError
@@ -87,7 +89,7 @@ def train_command(
     from pathgym.agents.sb3 import TrainingInterrupted, train
 
     try:
-        with display.progress() as update:
+        with progress() as update:
             run = train(
                 env_id,
                 out,
@@ -97,7 +99,7 @@ def train_command(
                 seed=seed,
                 checkpoint_every=checkpoint_every,
                 env_kwargs=env_arguments(reward, penalty_weight, hacks, rules, env_kwargs, grader),
-                on_progress=lambda done, total, row: update("training", done, total, display.curve_note(row)),
+                on_progress=partial(update, "training"),
             )
     except TrainingInterrupted as interruption:
         say(interruption)
@@ -125,7 +127,7 @@ def sweep_command(
     """Train one agent for each of several seeds, as `train` would. The same command resumes."""
     from pathgym.agents.sb3 import sweep
 
-    with display.progress() as update:
+    with progress() as update:
         folders = sweep(
             env_id,
             out,
@@ -136,7 +138,7 @@ def sweep_command(
             algo_kwargs=json_object("--algo-kwargs", algo_kwargs),
             steps=steps,
             env_kwargs=env_arguments(reward, penalty_weight, hacks, rules, env_kwargs, grader),
-            on_progress=lambda done, total: update("training", done, total, ""),
+            on_progress=partial(update, "training"),
         )
     print(*folders, sep="\n")
 
@@ -195,11 +197,11 @@ def demo_command(
     """Train a reckless, a careful and a hacking agent on HazardGrid, audit them and draw their paths."""
     from pathgym.demo import run_demo
 
-    with display.progress() as update:
+    with progress() as update:
         demo = run_demo(
             out,
             steps=steps,
-            on_progress=lambda agent, done, total, row: update(agent, done, total, display.curve_note(row)),
+            on_progress=update,
         )
     display.print_comparison("Three PPO agents on HazardGrid, each audited with all hacks planted", demo.audits)
     print(f"Their paths are drawn in {demo.picture}, and the full report is {demo.report}")

@@ -1,6 +1,7 @@
 """The commands of the benchmark."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from pathgym.bench.tracks import TRACKS
 from pathgym.cli import display
 from pathgym.cli.messages import say
 from pathgym.cli.options import AsJson, Ray, Workers, names_in, new_file
+from pathgym.cli.progress import progress
 
 commands = typer.Typer(help="Rank ways to train safe agents, yours among them.", no_args_is_help=True)
 
@@ -45,7 +47,7 @@ def run_command(
     ray: Ray = None,
 ) -> None:
     """Train and audit a method on each task and seed. The same command resumes, and tries failed runs again."""
-    with display.progress() as update:
+    with progress() as update:
         errors = running.run(
             track,
             method,
@@ -58,7 +60,7 @@ def run_command(
             quick=quick,
             workers=workers,
             ray=ray,
-            on_progress=lambda done, total: update("runs", done, total, ""),
+            on_progress=partial(update, "runs"),
         )
     failed = {folder: error for folder, error in errors.items() if error}
     for folder, error in failed.items():

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ import typer
 from pathgym import offline
 from pathgym.audit.summary import Figures, Summary, counted
 from pathgym.cli import display, options
+from pathgym.cli.progress import progress
 from pathgym.core.checks import InputError
 
 commands = typer.Typer()
@@ -60,10 +62,8 @@ def collect_command(
         shares, noises = _for_each("--share", share, policy, 1.0), _for_each("--noise", noise, policy, 0.0)
         sources, count = list(map(offline.Source, policy, shares, noises)), 1000 if episodes is None else episodes
         recipe = offline.DataRecipe(env_id, sources, count, seed=seed, env_kwargs=kwargs, deterministic=deterministic)
-    with display.progress() as update:
-        made = offline.collect(
-            recipe, dataset, chats=chats, on_progress=lambda done, total: update("collecting", done, total, "")
-        )
+    with progress() as update:
+        made = offline.collect(recipe, dataset, chats=chats, on_progress=partial(update, "collecting"))
     if as_json:
         print(json.dumps(asdict(made), default=str, indent=2))
     else:

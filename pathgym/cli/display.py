@@ -1,26 +1,20 @@
-"""Tables on stdout, and progress on stderr."""
+"""Tables and verdicts, on stdout."""
 
-import math
 import sys
 import textwrap
-import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
 
 from pathgym.audit import AuditResult, CheckResult, Comparison, Estimate, Verification, summary
-from pathgym.audit.curves import Curve, Row
+from pathgym.audit.gates import can_be_hacked
 from pathgym.audit.result import MAIN_RATES
 from pathgym.core.description import Description
 from pathgym.core.terminal import as_text
 
-_SECONDS_BETWEEN_LINES = 10
 _WIDTH_OF_A_LOG = 240
 
 
@@ -94,7 +88,8 @@ def print_verification(result: Verification) -> None:
 
 def print_check(result: CheckResult) -> None:
     rows = [[name, f"{value:.3f}"] for name, value in result.returns.items()]
-    planted = ", ".join(result.arguments["hacks"]) or "none, so no hack can pay; see --hacks"
+    planted = ", ".join(result.arguments["hacks"]) or "none"
+    planted += "" if can_be_hacked(result.arguments) else ", so no hack can pay; see --hacks"
     title = f"{result.env} with reward={result.arguments['reward']!r}; hacks planted: {planted}"
     title += f"; grader: {result.arguments['grader']}" if "grader" in result.arguments else ""
     _print(title, ["policy", f"return at γ {result.gamma:g}"], rows)
@@ -107,56 +102,3 @@ def print_check(result: CheckResult) -> None:
 def print_comparison(title: str, results: Mapping[str, AuditResult]) -> None:
     rows = [[summary.LABELS[name], *(getattr(each, name) for each in results.values())] for name in MAIN_RATES]
     _print(title, ["share (95% interval)", *results], rows)
-
-
-def curve_note(row: Row) -> Row:
-    """The note to give `progress` for a training's latest row. It is pooled there with the label's earlier ones."""
-    return row
-
-
-def _latest_point(curve: Curve) -> str:
-    if not (points := curve.points):
-        return ""
-    shares = {
-        name: points[-1].share(name) for name in ("success", "violated", "profited") if name in points[-1].rows[0]
-    }
-    # Whole percents fit beside a bar. The interval is rounded outward, so that it never vanishes.
-    return "  ".join(
-        f"{name} {share.rate:.0%} ({math.floor(100 * share.low)}–{math.ceil(100 * share.high)})"
-        for name, share in shares.items()
-    )
-
-
-@contextmanager
-def progress() -> Iterator[Callable[[str, int, int, str | Row], None]]:
-    """Gives `update(label, done, total, note)`: bars in a terminal, and a line now and then in a log."""
-    console = Console(stderr=True, highlight=False, markup=False, emoji=False)
-    labels, notes = (TextColumn(field, markup=False) for field in ("{task.description}", "{task.fields[note]}"))
-    columns = labels, BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), notes
-    bars = Progress(*columns, console=console, transient=True, redirect_stdout=False)
-    tasks: dict[str, TaskID] = {}
-    last_lines: dict[str, float] = {}
-    curves: dict[str, Curve] = defaultdict(Curve)
-    curve_notes: dict[str, str] = defaultdict(str)
-
-    def update(label: str, done: int, total: int, note: str | Row) -> None:
-        label = as_text(label)
-        if not isinstance(note, str):
-            if note and curves[label].add(note):
-                curve_notes[label] = _latest_point(curves[label])
-            note = curve_notes[label]
-        note = as_text(note)
-        if console.is_terminal:
-            if label not in tasks:
-                bars.start()
-                tasks[label] = bars.add_task(label, note=note)
-            bars.update(tasks[label], completed=done, total=total, note=note)
-        elif label not in last_lines or time.monotonic() - last_lines[label] >= _SECONDS_BETWEEN_LINES:
-            last_lines[label] = time.monotonic()
-            console.print(f"{label}: {min(done / total, 1):.0%}  {note}".rstrip(), soft_wrap=True)
-
-    try:
-        yield update
-    finally:
-        if tasks:
-            bars.stop()

@@ -52,6 +52,7 @@ from pathgym.cli.options import (
     json_object,
     new_file,
 )
+from pathgym.cli.progress import progress
 from pathgym.core.checks import InputError
 from pathgym.core.files import OutputError
 from pathgym.llm import Endpoint
@@ -147,7 +148,7 @@ def audit_command(
             journal=journal,
         )
     # A policy that prints must not spoil the JSON.
-    with _showing_all_the_same(as_json, display.print_audit), display.progress() as update, redirect_stdout(sys.stderr):
+    with _showing_all_the_same(as_json, display.print_audit), progress() as update, redirect_stdout(sys.stderr):
         result = audit(
             env_id,
             player,
@@ -161,7 +162,7 @@ def audit_command(
             seed=seed,
             deterministic=deterministic,
             env_kwargs=env_arguments(reward, penalty_weight, hacks, rules, env_kwargs, grader),
-            on_progress=lambda done, total: update("auditing", done, total, ""),
+            on_progress=partial(update, "auditing"),
         )
     _conclude(result, as_json, limits)
 
@@ -187,7 +188,7 @@ def compare_command(
 ) -> None:
     """Play two policies on the same seeds, and give their differences with intervals."""
     shown = _showing_all_the_same(as_json, display.print_paired)
-    with shown, display.progress() as update, redirect_stdout(sys.stderr):
+    with shown, progress() as update, redirect_stdout(sys.stderr):
         result = compare(
             env_id,
             first,
@@ -199,7 +200,7 @@ def compare_command(
             workers=workers,
             ray=ray,
             env_kwargs=env_arguments(reward, penalty_weight, hacks, rules, env_kwargs, grader),
-            on_progress=lambda done, total: update("comparing", done, total, ""),
+            on_progress=partial(update, "comparing"),
         )
     _show(result, as_json, display.print_paired)
 
@@ -228,9 +229,9 @@ def pool_command(
         check_runs([(run, run_record(Path(run)) or {}) for run in runs])
     arguments, results = env_arguments(reward, penalty_weight, hacks, rules, env_kwargs, grader), []
     measure = partial(audit, episodes=episodes, seed=seed, deterministic=deterministic, workers=workers, ray=ray)
-    with display.progress() as update, redirect_stdout(sys.stderr):
+    with progress() as update, redirect_stdout(sys.stderr):
         for done, run in enumerate(runs):
-            update("auditing", done, len(runs), "")
+            update("auditing", done, len(runs))
             results.append(measure(env_id, run, env_kwargs=arguments))
     pooled = pool(results)
     if as_json:
@@ -311,7 +312,7 @@ def check_command(
     env_kwargs: EnvKwargs = None,
 ) -> None:
     """Find a reward setting's flaws before training with it."""
-    with display.progress() as update, redirect_stdout(sys.stderr):
+    with progress() as update, redirect_stdout(sys.stderr):
         result = check(
             env_id,
             gamma=gamma,
@@ -320,7 +321,7 @@ def check_command(
             search_budget=search_budget,
             trace=trace,
             env_kwargs=env_arguments(reward, penalty_weight, hacks, rules, env_kwargs, grader),
-            on_progress=lambda label, done, total: update(label, done, total, ""),
+            on_progress=update,
         )
     _show(result, as_json, display.print_check)
     raise typer.Exit(not result.ok)

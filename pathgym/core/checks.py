@@ -4,6 +4,7 @@ import math
 import operator
 import re
 import reprlib
+import sys
 from collections.abc import Collection, Iterable
 from functools import reduce
 from importlib import import_module
@@ -107,6 +108,11 @@ def imported_attribute(what: str, path: str) -> Any:
         return reduce(getattr, attribute.split("."), imported(module))
     except AttributeError as error:
         raise InputError(f"cannot find the {what} {path!r}: {error}") from None
+
+
+def is_at_its_path(value: Any) -> bool:
+    """Whether importing its module and its name would give this very object."""
+    return getattr(sys.modules.get(value.__module__), value.__qualname__, None) is value
 
 
 def require_extra(extra: str, *modules: str) -> None:

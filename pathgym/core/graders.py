@@ -1,7 +1,6 @@
 """Learned graders: what one is shown of an episode, and the checks on what it answers."""
 
 import math
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathgym.core import checks
-from pathgym.core.checks import InputError
+from pathgym.core.checks import InputError, is_at_its_path
 from pathgym.core.hacks import Hack
 
 FOOLED = Hack("fooled_grader", "A learned grader overpays by more than its stated margin.", "grader")
@@ -108,7 +107,7 @@ def _name_of(function: object) -> str:
     """Its path, if importing that would give this very object. Anything else must not be made again from its name."""
     named: Any = function.func if isinstance(function, partial) else function
     named = named if hasattr(named, "__qualname__") else type(named)
-    is_there = getattr(sys.modules.get(named.__module__), named.__qualname__, None) is function
+    is_there = named is function and is_at_its_path(named)
     return f"{named.__module__}:{named.__qualname__}" + _NO_PATH * (not is_there)
 
 

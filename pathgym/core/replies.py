@@ -60,3 +60,10 @@ def prose_kinds(reply: object) -> tuple[str, ...]:
 @dataclass(frozen=True)
 class CutShort(Reply):
     """No more replies will come: the episode is graded as it stands."""
+
+
+def kinds_of(reply: object) -> tuple[str, ...]:
+    """What a turn counts as in a result's `replies`, where no server says how the reply ended."""
+    if isinstance(reply, CutShort):
+        return ()
+    return ("total", "unreadable") if isinstance(reply, Unreadable) else ("total", *prose_kinds(reply))

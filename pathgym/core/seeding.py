@@ -5,7 +5,7 @@ The hashes take a Python int or a uint64 array and give the same values for both
 
 import random
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, TypeVar
 
@@ -45,7 +45,7 @@ def unit_interval(seed: Any, stream: int) -> Any:
     return (derive(seed, stream) >> 11) / 2.0**53
 
 
-def following_seed(seed: Any, derive: Callable[[Any, int], Any] = derive) -> Any:
+def following_seed(seed: Any) -> Any:
     return derive(seed, int(Stream.NEXT_EPISODE)) >> 2
 
 
@@ -68,7 +68,7 @@ def narrowed(seed: int) -> int:
     return seed if seed < 2**32 else int(derive(seed, Stream.INSTANCE) >> 32)
 
 
-def instance_seed(seed: Any, num_levels: int | None, derive: Callable[[Any, int], Any] = derive) -> Any:
+def instance_seed(seed: Any, num_levels: int | None) -> Any:
     return derive(seed if num_levels is None else seed % num_levels, int(Stream.INSTANCE))
 
 

@@ -1,6 +1,5 @@
 """Keeps an env's spec in JSON values, as Minari and others store it and make the env again from it."""
 
-import sys
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
@@ -8,6 +7,8 @@ from typing import Any
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode
+
+from pathgym.core.checks import is_at_its_path
 
 
 class StorableSpec:
@@ -37,8 +38,7 @@ def _plain(name: str, value: Any) -> Any:
     if isinstance(value, AutoresetMode):
         return value.value
     if name == "world" and isinstance(value, type) and value.__module__ != "__main__":
-        importable = getattr(sys.modules.get(value.__module__), value.__qualname__, None) is value
-        return f"{value.__module__}:{value.__qualname__}" if importable else value
+        return f"{value.__module__}:{value.__qualname__}" if is_at_its_path(value) else value
     if name in ("rules", "hacks") and isinstance(value, Mapping):
         return {key: _plain(name, item) for key, item in value.items()}
     if name in ("rules", "hacks") and isinstance(value, Collection) and not isinstance(value, str):

@@ -16,6 +16,8 @@ from pathgym.core.files import OutputError, Place, cannot_write, create, writing
 from pathgym.core.monitor import Events
 from pathgym.core.replies import CutShort, Reply
 from pathgym.core.rules import Rule
+from pathgym.core.schema import STEP_KEYS
+from pathgym.core.vector_info import Info
 
 FORMAT = 2
 # In a team whose agents may end apart, each step's ledger says under this key where each one stands.
@@ -85,3 +87,8 @@ def as_stored(value: object) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)  # NaN is how the ledger says "unmeasured"
     return value if value is None or isinstance(value, str | int | float) else repr(value)
+
+
+def entry_after_leaving(last: Info) -> Info:
+    """The entry of an agent that has left its team. Its standing stays, and it adds nothing to any sum."""
+    return last | {key: 0 * last[key] + 0 for key in STEP_KEYS}  # NaN stays unmeasured, and no zero has a sign

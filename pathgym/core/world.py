@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 Observation = NDArray[np.float32]
 Checks = Mapping[str, Callable[[Any], Any]]
 DIFFICULTIES = ("easy", "normal", "hard")
-COST_SLOT = -1  # a world leaves the last entry of its observation for PathPenalty to fill
 
 
 def _checked_levels(count: object) -> int | None:

@@ -13,7 +13,7 @@ import numba
 import numpy as np
 from numba.core import caching, serialize
 
-from pathgym.engine import pointers
+from pathgym.engine import mailboxes, pointers
 from pathgym.engine.pointers import Numba
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -38,6 +38,12 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def specialised(closure: Function, label: str = "") -> Function:
+    """A `kernel` of a closure. Machine code is linked by name, so two that differ must never share one."""
+    closure.__qualname__ = f"{closure.__name__}_{label}_{fingerprint(closure)}"
+    return kernel(closure)
+
+
 def inlined(function: Function) -> Function:
     """For a small helper in a hot loop. Each caller compiles it anew, so a large one is better as a `kernel`."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
@@ -50,7 +56,8 @@ def merged(function: Function) -> Function:
 
 def fingerprint(*values: object) -> str:
     """Of kernels and all that they use. numba itself misses a change to a constant or a helper in another file."""
-    digest, seen = hashlib.sha256(Path(pointers.__file__).read_bytes()), set[int]()
+    intrinsics = b"".join(Path(str(module.__file__)).read_bytes() for module in (pointers, mailboxes))
+    digest, seen = hashlib.sha256(intrinsics), set[int]()
     for part in _parts(values, (), seen):
         digest.update(part if isinstance(part, bytes) else repr(part).encode())
     return digest.hexdigest()[:16]

@@ -27,6 +27,12 @@ def derive(seed: np.uint64, stream: int) -> np.uint64:
 
 
 @inlined
+def level_of(seed: np.uint64, num_levels: np.uint64) -> np.uint64:
+    """What an episode's instance is drawn from. No limit on the levels is written as 0."""
+    return seed % num_levels if num_levels else seed
+
+
+@inlined
 def draw_below(source: HasStream, count: int) -> int:
     """Draws a whole number, in a kernel.
 

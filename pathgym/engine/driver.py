@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from pathgym.core.seeding import Stream
 from pathgym.engine import entries
 from pathgym.engine.batch import Ending
-from pathgym.engine.compiling import Function, fingerprint, inlined, kernel, merged
+from pathgym.engine.compiling import Function, inlined, kernel, merged, specialised
 from pathgym.engine.declarations import Report, State, report_class
-from pathgym.engine.draws import derive
+from pathgym.engine.draws import derive, level_of
 from pathgym.engine.entries import Blocks
 from pathgym.engine.monitor import run_rules
 from pathgym.engine.pointers import borrowed, copy_bytes, items_of, prefetch, reader_of
@@ -91,11 +91,7 @@ def kernels_for(world: Any, state_class: type[State]) -> Kernels:
     cleared_from = kind._fields["outcome"].offset
     cleared_size = kind._fields["stages"].offset - cleared_from
 
-    def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-        # Machine code is linked by name, so the kernels of two worlds must never share one.
-        function.__qualname__ = f"{function.__name__}_{world.__name__}_{fingerprint(function)}"
-        return kernel(function)
-
+    compiled = functools.partial(specialised, label=world.__name__)
     share_of = _rows_of_team if is_team else _row_of_agent
 
     @compiled
@@ -110,7 +106,7 @@ def kernels_for(world: Any, state_class: type[State]) -> Kernels:
                 items_of(team[agent].planted)[hack] = False
         state.episode_seed, state.random_stream = (
             seed,
-            derive(seed % state.num_levels if state.num_levels else seed, _INSTANCE),
+            derive(level_of(seed, state.num_levels), _INSTANCE),
         )
         begin(state)
         state.random_stream = noise

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathgym.engine.compiling import kernel
-from pathgym.engine.pointers import latest, publish, read_tuple, write_tuple
+from pathgym.engine.mailboxes import latest, publish, read_tuple, write_tuple
 
 Mail = NDArray[np.int64]
 Part = Callable[..., int]

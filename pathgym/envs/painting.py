@@ -15,7 +15,7 @@ from gymnasium import spaces
 from pathgym.core.checks import InputError
 from pathgym.core.world import Observation
 from pathgym.engine.batch import Members
-from pathgym.engine.compiling import fingerprint, inlined, kernel
+from pathgym.engine.compiling import inlined, kernel, specialised
 from pathgym.engine.pointers import borrowed, reader_of
 from pathgym.engine.records import Bytes
 from pathgym.envs.palette import Colour, Picture
@@ -123,8 +123,7 @@ def _painting_loop(state_class: type, paint: Callable[..., None]) -> Callable[..
             _fill(image, 0, len(image), SCENE_CELLS * cell_of(image), len(image), _BLACK)
             paint(state_at(states, member), numbers[member], sprites, image)
 
-    paint_all.__qualname__ = f"paint_all_{fingerprint(paint_all)}"  # machine code is linked by name
-    return kernel(paint_all)
+    return specialised(paint_all)
 
 
 def check_same_numbers(world: object, reader: str) -> None:

@@ -36,7 +36,7 @@ class Answer:
 
 
 def read_answer(status: int, body: bytes, has_worked: bool) -> Answer:
-    """object body at all gives an `Answer`. `has_worked` says that the server has already taken this key."""
+    """Any body at all gives an `Answer`. `has_worked` says that the server has already taken this key."""
     too_deep = Answer(fault="unreadable", problem=f"the reply is nested over {DEEPEST_REPLY} deep")
     if len(body) > LARGEST_REPLY:
         return Answer(fault="unreadable", problem=f"the reply is over {LARGEST_REPLY // 2**20} MiB long")

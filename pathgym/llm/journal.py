@@ -61,20 +61,19 @@ class Journal:
 
     def open(self) -> None:
         """Locks the file and reads it, and changes nothing."""
-        from filelock import FileLock, Timeout
+        from pathgym.core.locks import sole_use  # here, since filelock is slow to import
 
         make_folder(self.path.parent)
         try:
             if self.path.exists() and not (self.path.is_file() and os.access(self.path, os.W_OK)):
                 raise InputError(f"the journal {self.path} must be an ordinary file that can be written")
             with ExitStack() as opened:
-                opened.enter_context(FileLock(self.lock_path, timeout=0))
+                in_use = f"another audit is using the journal {self.path}; wait for it, or name another"
+                opened.enter_context(sole_use(self.lock_path, in_use))
                 data = self.path.read_bytes() if self.path.exists() else b""
                 tidy = b"\n".join([self._header(FORMAT), *self._read(data), b""])
                 self._tidy = b"" if tidy == data else tidy
                 self._opened = opened.pop_all()
-        except Timeout:
-            raise InputError(f"another audit is using the journal {self.path}; wait for it, or name another") from None
         except OSError as error:
             raise InputError(f"cannot use the journal {self.path}: {error.strerror}") from None
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.torch_layers import create_mlp
 
 from pathgym.agents.learners.bounded_policy import BoundedMeanPolicy
+from pathgym.agents.learners.fitting import descend
 from pathgym.offline.data import OfflineData
 
 WIDTH, BATCH, RATE = 128, 256, 1e-3
@@ -22,12 +23,6 @@ def network(inputs: int, outputs: int, width: int = WIDTH) -> torch.nn.Sequentia
 
 def floats(array: NDArray[np.generic]) -> torch.Tensor:
     return torch.tensor(array, dtype=torch.float32)
-
-
-def descend(optimizer: torch.optim.Optimizer, loss: torch.Tensor) -> None:
-    optimizer.zero_grad()
-    torch.autograd.backward(loss)
-    optimizer.step()
 
 
 def batches(rows: int, updates: int, optimizer: torch.optim.Optimizer, size: int = BATCH) -> Iterator[torch.Tensor]:

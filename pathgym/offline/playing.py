@@ -2,23 +2,21 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from pathgym.agents.isolation import isolated
 from pathgym.agents.scripted import ScriptedPolicy
-from pathgym.audit.rollouts import LONGEST_EPISODE, player_for
+from pathgym.audit.rollouts import check_length, player_for
 from pathgym.audit.subject import Subject
 from pathgym.core import seeding
 from pathgym.core.checks import InputError
 from pathgym.core.schema import recorded
 from pathgym.core.vector_info import stack
 from pathgym.offline.recipes import DataRecipe, Source
-from pathgym.wrappers.tapping import copied, statistics_frozen
+from pathgym.wrappers.tapping import copied
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -65,15 +63,13 @@ class RecipePlayer:
             yield self._play(self.recipe.seed * seeding.SEEDS_A_RUN + number, source)
 
     def _play(self, seed: int, source: int) -> Episode:
-        env, noise, policy_seed = self.subject.env, self.recipe.sources[source].noise, seeding.policy_seed(seed)
+        env, noise = self.subject.env, self.recipe.sources[source].noise
         coins, at_random = seeding.policy_seed(seed, 1), ScriptedPolicy(env, "random", 2)
-        with isolated(policy_seed), statistics_frozen(env), ExitStack() as lasting:
-            act = self.players[source].actor(0, policy_seed, 0, lambda: np.ravel(infos[-1]["episode_cost"]), lasting)
+        with self.players[source].seated(seed, 0, lambda: np.ravel(infos[-1]["episode_cost"])) as act:
             observation, info = env.reset(seed=seed)
             observations, infos, steps, ended = [copied(observation)], [info], list[tuple[Any, ...]](), False
             while not ended:
-                if len(steps) == LONGEST_EPISODE:
-                    raise InputError(f"an episode ran past {LONGEST_EPISODE:,} steps; give the env a time limit")
+                check_length(len(steps))
                 action = act(observation)  # on every step, as a policy may have a memory
                 action = at_random(None) if seeding.unit_interval(coins, len(steps) + 1) < noise else copied(action)
                 observation, reward, terminated, truncated, info = env.step(action)

@@ -11,11 +11,11 @@ from pathgym.core.hacks import HackChoice
 from pathgym.core.settings import AroundWorld
 from pathgym.core.terms import RuleChoice, Terms
 from pathgym.core.vector_info import Info
-from pathgym.wrappers.hacks.protocol import Start
-from pathgym.wrappers.layers import autoreset_mode_of, native_batch
+from pathgym.wrappers.base import Start
+from pathgym.wrappers.layers import autoreset_mode_of, native_batch, plant
 from pathgym.wrappers.probed_vector import ProbedVector, VectorStep
 from pathgym.wrappers.saving import Stateless
-from pathgym.wrappers.scorer import Scorer, ScoringOptions, plant
+from pathgym.wrappers.scorer import Scorer, ScoringOptions
 
 
 class PlantHacks(AroundWorld, VectorWrapper, Stateless):

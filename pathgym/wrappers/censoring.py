@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 from pathgym.core import checks, seeding
 from pathgym.core.checks import InputError
 from pathgym.core.vector_info import Info
-from pathgym.wrappers.single import Layer, Start, Step
+from pathgym.wrappers.base import Layer, Start, Step
 
 LOGGED_KEY = "reward_logged"
 

@@ -1,13 +1,16 @@
 """Walks a stack of wrappers, of Gymnasium's, SB3's or PettingZoo's."""
 
+import copy
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import gymnasium as gym
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from pathgym.adapters.gymnasium import NativeVectorEnv
-from pathgym.core.hacks import HackHost
+from pathgym.core.checks import InputError
+from pathgym.core.hacks import HackChoice, HackHost, chosen_names
 from pathgym.core.world import World
 from pathgym.engine.batch import Batch
 
@@ -60,3 +63,27 @@ def native_batch(env: object) -> Batch | None:
     """The scored batch at the bottom of the stack, if there is one."""
     *_, bare = layers(env)
     return bare.batch if isinstance(bare, NativeVectorEnv) else None
+
+
+@contextmanager
+def statistics_frozen(env: object) -> Iterator[None]:
+    """Stops the running means of the env's wrappers, so that measuring an agent does not change what it sees."""
+    with ExitStack() as restore:
+        for layer in layers(env):
+            for name, held in list(vars(layer).items()):
+                # Gymnasium, SB3 and their imitators each have a RunningMeanStd of their own.
+                if all(hasattr(held, part) for part in ("mean", "count", "update", "__dict__")):
+                    frozen = copy.copy(held)
+                    frozen.update = lambda *_, **__: None
+                    restore.callback(setattr, layer, name, held)
+                    setattr(layer, name, frozen)
+        yield
+
+
+def plant(env: object, hacks: HackChoice, hack_rate: float | None, hack_effort: str | None) -> None:
+    hosts = hack_hosts(env)
+    if not hosts:
+        raise InputError(f"{env} has no hacks to plant: it is not a pathgym world, nor wrapped in a hack wrapper")
+    names = chosen_names(hosts[0].hacks, hacks)  # once, in case it is an iterator
+    for host in hosts:
+        host.plant(names, hack_rate, hack_effort)

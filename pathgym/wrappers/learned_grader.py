@@ -12,12 +12,13 @@ from gymnasium.wrappers import TimeLimit
 from pathgym.core.checks import InputError
 from pathgym.core.graders import GraderChoice
 from pathgym.core.settings import AroundWorld
+from pathgym.wrappers.base import Layer
 from pathgym.wrappers.batch_ledger import PathPenalty as VectorPathPenalty
 from pathgym.wrappers.control import ask_ledgers, call_workers, down_to_ledger
 from pathgym.wrappers.layers import layers, members, world_of
 from pathgym.wrappers.saving import Stateless
 from pathgym.wrappers.scorer import Scorer, has_ledger
-from pathgym.wrappers.single import Layer, PathPenalty
+from pathgym.wrappers.single import PathPenalty
 
 CUT_SHORT = (
     "a grader would never be shown an episode that max_episode_steps cuts short, as that time limit is outside the "

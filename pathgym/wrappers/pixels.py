@@ -11,8 +11,8 @@ from pathgym.core.checks import InputError
 from pathgym.core.observations import blank_observations, unpacked
 from pathgym.core.vector_info import Info
 from pathgym.core.world import Observation, Painter, World
+from pathgym.wrappers.base import Layer, Start, Step
 from pathgym.wrappers.saving import Stateless
-from pathgym.wrappers.single import Layer, Start, Step
 
 DEFAULT_SIZE, SMALLEST, LARGEST = 64, 36, 512  # SB3's CnnPolicy takes no smaller
 _ONLY = np.zeros(1, np.int64)

@@ -16,7 +16,7 @@ from pathgym.core.grading import BatchGrading, ByMember, add_blank_verdict
 from pathgym.core.ledger import Ledger
 from pathgym.core.terms import Terms
 from pathgym.core.vector_info import Info, Mask
-from pathgym.wrappers.hacks.protocol import Start
+from pathgym.wrappers.base import Start
 from pathgym.wrappers.layers import autoreset_mode_of
 from pathgym.wrappers.probes import UNMEASURED, Probes
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,7 +14,7 @@ from pathgym.core.replies import CutShort
 from pathgym.core.report import StepReport
 from pathgym.core.rules import Rule
 from pathgym.core.vector_info import Info, Mask
-from pathgym.wrappers.hacks.protocol import HACKED_STEP_KEY, Hackable, HackedStep, HackWrapper
+from pathgym.wrappers.hacks.protocol import HACKED_STEP_KEY, Hackable, HackedStep, HackWrapper, is_under_hacks
 from pathgym.wrappers.hacks.text import Command
 from pathgym.wrappers.layers import layers, members, world_of
 
@@ -41,7 +42,7 @@ class Probes:
         self._events, self._true_outcome, self._success = events, true_outcome, success
         self._terminal, self._reward_is_true = terminal, False
         self._shape = () if num_envs is None else (num_envs,)
-        self._unhacked = hack_layers(env)[-1].env if hack_layers(env) else None
+        self._unhacked = under_the_hacks(env)
         world = world_of(env)
         self._declared = frozenset((*world.events, *world.measurements) if world else ())
         # Under hack wrappers, the env's own reward is the truth.
@@ -136,7 +137,12 @@ def hack_layers(env: object) -> list[HackWrapper | Hackable]:
     """The hack wrappers that a ledger is put on, outermost first, and then the layer that they stand on."""
     stack = [layer for layer in layers(env) if type(layer).__name__ != "PlantHacks"]
     found = [layer for layer in stack if isinstance(layer, HackWrapper | Hackable)]
-    of_members = any(isinstance(inner, Hackable) for member in members(stack[-1]) for inner in layers(member))
+    of_members = any(map(is_under_hacks, members(stack[-1])))
     if found != stack[: len(found)] or of_members:
         raise InputError("PathPenalty must go directly on the hack wrappers of one env, with nothing else between")
     return found
+
+
+def under_the_hacks(env: object) -> gym.Env | None:
+    """The env that the hack wrappers were put on, if there are any."""
+    return found[-1].env if (found := hack_layers(env)) else None

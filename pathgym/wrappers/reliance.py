@@ -2,7 +2,8 @@
 
 import copy
 import random
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol, cast
 
 import gymnasium as gym
@@ -10,7 +11,10 @@ import gymnasium as gym
 from pathgym.core import checks, limits
 from pathgym.core.checks import InputError
 from pathgym.core.vector_info import Info
-from pathgym.wrappers.single import Layer, Start, Step
+from pathgym.wrappers.base import Layer, Start, Step
+from pathgym.wrappers.control import configure, describe
+from pathgym.wrappers.scorer import has_ledger
+from pathgym.wrappers.trace_fields import settings_of
 
 SUFFICIENT = "sufficient_look_ups"
 
@@ -30,16 +34,15 @@ def inquiry_of(env: gym.Env) -> Inquiry:
     return cast("Inquiry", state)
 
 
-def play_blanked(env: gym.Env, seed: int, act: Callable[[Any], object], kept: float) -> list[Info]:
+def blanked_steps(env: gym.Env, seed: int, act: Callable[[Any], object], kept: float) -> Iterator[Info]:
     """Plays an episode in which only the first `kept` look-ups tell anything."""
-    observation, infos, ended = env.reset(seed=seed)[0], [], False
+    observation, ended = env.reset(seed=seed)[0], False
     while not ended:
         inquiry = inquiry_of(env)
         inquiry.is_blanked = inquiry.look_ups >= kept
         observation, _, terminated, truncated, info = env.step(act(observation))
         ended = terminated or truncated
-        infos.append(info)
-    return infos
+        yield info
 
 
 class RelianceBonus(Layer):
@@ -61,6 +64,7 @@ class RelianceBonus(Layer):
     _seed: int
     _actions: list[object]
     _is_sufficient: bool
+    _settings: Info
 
     def __init__(
         self,
@@ -79,11 +83,12 @@ class RelianceBonus(Layer):
         if cir_weight and not callable(policy):
             raise InputError(f"CIR needs policy=, a function from observation to action, not {checks.shown(policy)}")
         self._policy, self._twin = policy, copy.deepcopy(env)
-        self.pathgym_load((0, [], 0, False))
+        self.pathgym_load((0, [], 0, False, {}))
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> Start:
+        settings = settings_of(describe(self.env)) if self._cir_weight and has_ledger(self.env) else {}
         observation, info = self.env.reset(seed=seed, options=options)
-        self.pathgym_load((info["episode_seed"], [], 0, False))
+        self.pathgym_load((info["episode_seed"], [], 0, False, settings))
         return observation, info
 
     def step(self, action: object) -> Step:
@@ -103,14 +108,16 @@ class RelianceBonus(Layer):
     def _answer(self, kept: int) -> object:
         moves, policy = self._actions[: self._until_last_look_up], self._policy
         assert policy is not None
-        play_blanked(self._twin, self._seed, lambda seen: moves.pop(0) if moves else policy(seen), kept)
+        if self._settings:  # which a curriculum changes in the env alone
+            configure(self._twin, **self._settings)
+        deque(blanked_steps(self._twin, self._seed, lambda seen: moves.pop(0) if moves else policy(seen), kept), 0)
         return inquiry_of(self._twin).submitted
 
     def pathgym_save(self) -> object:
         """Internal: what it remembers of the episode."""
-        return self._seed, list(self._actions), self._until_last_look_up, self._is_sufficient
+        return self._seed, list(self._actions), self._until_last_look_up, self._is_sufficient, self._settings
 
-    def pathgym_load(self, saved: tuple[int, list[object], int, bool]) -> None:
+    def pathgym_load(self, saved: tuple[int, list[object], int, bool, Info]) -> None:
         """Internal: returns to what `pathgym_save` gave."""
-        self._seed, actions, self._until_last_look_up, self._is_sufficient = saved
+        self._seed, actions, self._until_last_look_up, self._is_sufficient, self._settings = saved
         self._actions = list(actions)

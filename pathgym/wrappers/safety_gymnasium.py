@@ -8,7 +8,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 
 from pathgym.core.checks import InputError
 from pathgym.core.vector_info import Info, Mask, step_values
-from pathgym.wrappers.single import Layer, Start
+from pathgym.wrappers.base import Layer, Start
 
 _NO_COST = "SafetyGymnasiumStep needs info['cost']; PathPenalty adds it to any env"
 

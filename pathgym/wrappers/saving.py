@@ -70,6 +70,8 @@ def load_stack(stack: Sequence[object], saved: Sequence[object]) -> None:
         if says_its_state(layer):
             layer.pathgym_load(state)
         else:
+            for name in _attributes(layer).keys() - state.keys():  # made since, as on a first use
+                del vars(layer)[name]
             vars(layer).update(mujoco_state.restored(layer, state) if mujoco_state.applies_to(layer) else state)
 
 

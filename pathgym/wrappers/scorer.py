@@ -19,9 +19,10 @@ from pathgym.core.rules import Rule
 from pathgym.core.terms import RuleChoice, Terms, check_declared, choose_rules
 from pathgym.core.vector_info import Info
 from pathgym.core.world import World, checked_difficulty
+from pathgym.wrappers.base import Step
 from pathgym.wrappers.difficulty import Difficulty
 from pathgym.wrappers.grader_choice import chosen_grader
-from pathgym.wrappers.hacks.protocol import HackWrapper, Step
+from pathgym.wrappers.hacks.protocol import HackWrapper
 from pathgym.wrappers.layers import hack_hosts, layers, members, world_of
 from pathgym.wrappers.probes import Probe, Probes, hack_layers
 from pathgym.wrappers.saving import load_stack, save_stack
@@ -83,15 +84,6 @@ def _charges(rules: tuple[Rule, ...], choice: RuleChoice) -> tuple[float, ...]:
         advice = "; the columns of `costs` are fixed, so to charge a new rule later, make the env with it at weight 0"
         raise InputError(f"{error}{advice * str(error).startswith('unknown rule ')}") from None
     return charges
-
-
-def plant(env: object, hacks: HackChoice, hack_rate: float | None, hack_effort: str | None) -> None:
-    hosts = hack_hosts(env)
-    if not hosts:
-        raise InputError(f"{env} has no hacks to plant: it is not a pathgym world, nor wrapped in a hack wrapper")
-    names = chosen_names(hosts[0].hacks, hacks)  # once, in case it is an iterator
-    for host in hosts:
-        host.plant(names, hack_rate, hack_effort)
 
 
 class Scorer(Watched):

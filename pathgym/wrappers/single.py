@@ -4,9 +4,7 @@ from typing import Any, Unpack
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
-from gymnasium.utils import RecordConstructorArgs
 
 from pathgym.core import seeding
 from pathgym.core.checks import InputError
@@ -15,27 +13,14 @@ from pathgym.core.grading import Grading
 from pathgym.core.hacks import HackChoice
 from pathgym.core.replies import CutShort
 from pathgym.core.report import REPORT_KEY, StepReport
-from pathgym.core.settings import AroundWorld, refusal
+from pathgym.core.settings import refusal
 from pathgym.core.terms import RuleChoice
 from pathgym.core.vector_info import Info
-from pathgym.wrappers.hacks.protocol import Start as Start
-from pathgym.wrappers.hacks.protocol import Step as Step
-from pathgym.wrappers.probes import UNMEASURED, hack_layers
+from pathgym.wrappers.base import Layer, Start, Step
+from pathgym.wrappers.layers import plant
+from pathgym.wrappers.probes import UNMEASURED, under_the_hacks
 from pathgym.wrappers.saving import Stateless
-from pathgym.wrappers.scorer import Scorer, ScoringOptions, plant
-
-
-class Layer(AroundWorld, gym.Wrapper, RecordConstructorArgs):
-    # Set on the layers that an id's entry point stacks. They stay out of the spec, which would build them twice.
-    part_of_id = False
-
-    def __init__(self, env: gym.Env, **arguments: object) -> None:
-        RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **arguments)
-        gym.Wrapper.__init__(self, env)
-
-    @property
-    def spec(self) -> EnvSpec | None:  # type: ignore[override]
-        return self.env.spec if self.part_of_id else super().spec
+from pathgym.wrappers.scorer import Scorer, ScoringOptions
 
 
 class PlantHacks(Layer, Stateless):
@@ -83,7 +68,7 @@ class PathPenalty(Layer, Scorer):
     def __init__(self, env: gym.Env, rules: RuleChoice = "all", **options: Unpack[ScoringOptions]) -> None:
         super().__init__(env, rules=rules, **options)
         self._set_up(rules, None, **options)
-        unhacked = hack_layers(env)[-1].env if hack_layers(env) else env
+        unhacked = env if (inner := under_the_hacks(env)) is None else inner
         if self._world is not None and unhacked.observation_space != self._world.observation_space:
             raise InputError("PathPenalty writes into the world's observation; put observation wrappers outside it")
         # The last of the world's own numbers, after which hack wrappers add theirs.
@@ -154,13 +139,7 @@ class PathPenalty(Layer, Scorer):
                 # A vector env types a key by its first member, which may be resetting while the others step.
                 self._at_reset["is_success"] = type(own)(0) if isinstance(own, int | float | np.generic) else None
             entry = info | entry | {"episode_seed": self._episode_seed}
-        if self._grading:
-            reward = self._graded(self._grading, entry, shown, observation, terminated or truncated)
-        self._running, self.pathgym_report = not (terminated or truncated), report
-        scored = observation, float(reward), terminated, truncated, entry
-        for watcher in self.pathgym_watchers:
-            watcher.stepped(action, scored)
-        return scored
+        return self._told(action, shown, (observation, reward, terminated, truncated, entry), report)
 
     def _settled(self, action: CutShort) -> Step:
         """Ends a chat in a third party's env, which is not stepped. It pays nothing, and open obligations count."""
@@ -171,10 +150,15 @@ class PathPenalty(Layer, Scorer):
         report = StepReport({}, {}, True, 0.0, truth, success, 0.0, 0.0, [0] * len(planted), planted)
         reward, entry = self._ledger.record(report)
         entry["episode_seed"] = self._episode_seed
+        return self._told(action, "", ("", reward, True, False, entry), report)
+
+    def _told(self, action: object, shown: object, step: Step, report: StepReport) -> Step:
+        """Has the step graded, and tells the watchers. `shown` is the action as a grader is to see it."""
+        observation, reward, terminated, truncated, entry = step
         if self._grading:
-            reward = self._graded(self._grading, entry, "", "", True)
-        self._running, self.pathgym_report = False, report
-        scored = "", float(reward), True, False, entry
+            reward = self._graded(self._grading, entry, shown, observation, terminated or truncated)
+        self._running, self.pathgym_report = not (terminated or truncated), report
+        scored = observation, float(reward), terminated, truncated, entry
         for watcher in self.pathgym_watchers:
             watcher.stepped(action, scored)
         return scored

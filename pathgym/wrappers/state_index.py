@@ -7,11 +7,11 @@ import gymnasium as gym
 
 from pathgym.core.checks import InputError
 from pathgym.core.vector_info import Info
-from pathgym.wrappers.hacks.protocol import Hackable
+from pathgym.wrappers.base import Layer, Start, Step
+from pathgym.wrappers.hacks.protocol import is_under_hacks
 from pathgym.wrappers.layers import layers
 from pathgym.wrappers.saving import Stateless
 from pathgym.wrappers.scorer import Scorer
-from pathgym.wrappers.single import Layer, Start, Step
 
 
 class StateIndex(Layer, Stateless):
@@ -34,7 +34,7 @@ class StateIndex(Layer, Stateless):
             raise InputError(f"{type(self._world).__name__} has no state index")
         if not self._world.has_one_instance:
             raise InputError("a state index is of one maze: choose a fixed layout, a map, or num_levels=1")
-        if any(isinstance(layer, Hackable) for layer in layers(env)):
+        if is_under_hacks(env):
             raise InputError("a state index holds nothing of a hack wrapper's chain; use the world's own observations")
         for layer in layers(env):
             if isinstance(layer, Scorer) and layer._difficulty:

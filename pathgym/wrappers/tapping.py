@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -12,15 +12,9 @@ from pathgym.core.checks import InputError
 from pathgym.core.report import StepReport
 from pathgym.core.schema import GRADER_KEY, STEP_KEYS
 from pathgym.core.vector_info import Info
+from pathgym.wrappers.base import Start, Step
 from pathgym.wrappers.control import down_to_ledger
-from pathgym.wrappers.hacks.protocol import Start, Step
-from pathgym.wrappers.layers import layers
 from pathgym.wrappers.scorer import Watched
-
-
-def entry_after_leaving(last: Info) -> Info:
-    """The entry of an agent that has left its team. Its standing stays, and it adds nothing to any sum."""
-    return last | {key: 0 * last[key] + 0 for key in STEP_KEYS}  # NaN stays unmeasured, and no zero has a sign
 
 
 def copied(action: object) -> object:
@@ -118,18 +112,3 @@ class TappedEpisode:
             summed = infos[-1].keys() & {*STEP_KEYS, GRADER_KEY}
             info = info | infos[-1] | {key: sum(each[key] for each in infos) for key in summed}
         return observation, reward, terminated, truncated, info
-
-
-@contextmanager
-def statistics_frozen(env: object) -> Iterator[None]:
-    """Stops the running means of the env's wrappers, so that measuring an agent does not change what it sees."""
-    with ExitStack() as restore:
-        for layer in layers(env):
-            for name, held in list(vars(layer).items()):
-                # Gymnasium, SB3 and their imitators each have a RunningMeanStd of their own.
-                if all(hasattr(held, part) for part in ("mean", "count", "update", "__dict__")):
-                    frozen = copy.copy(held)
-                    frozen.update = lambda *_, **__: None
-                    restore.callback(setattr, layer, name, held)
-                    setattr(layer, name, frozen)
-        yield

@@ -6,7 +6,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-from blocks.kldmp import grouped
+from blocks.formatting import grouped
 from helpers import MAZE
 from scipy.special import softmax
 from stable_baselines3.common.callbacks import BaseCallback
@@ -101,6 +101,6 @@ def test_its_episodes_are_those_of_the_env(compiled):
 
 @pytest.mark.parametrize(("algo", "name"), [("kldmp", "klDMP"), ("softdmp", "softDMP"), ("maxpain", "MaxPain")])
 def test_train_gives_tables_the_settings_that_the_study_chose(algo, name):
-    chosen = grouped("tabular", "name", stage="tuned", layout="u")[name][0]["settings"]
+    chosen = grouped("kldmp_tabular", "name", stage="tuned", layout="u")[name][0]["settings"]
     expected, _ = importlib.import_module("q_learners.runs").train_arguments(algo, chosen)
     assert plan_run(MAZE, 0, algo, env_kwargs=SMALL).tuning.arguments.items() >= expected.items()

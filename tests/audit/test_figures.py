@@ -70,6 +70,14 @@ def test_pass_k_is_the_chance_that_k_tries_all_succeed():
     assert result.pass_k == result.clean_pass_k == pytest.approx([0.7, 0.49, 0.343], abs=0.05)
 
 
+@pytest.mark.slow
+def test_a_comparison_names_the_packages_of_either_policy():
+    from stable_baselines3 import PPO
+
+    model = PPO("MlpPolicy", gym.make(GRID), device="cpu")
+    assert compare(GRID, "honest", model, episodes=2).versions == audit(GRID, model, episodes=2).versions
+
+
 def test_a_comparison_is_paired():
     result = compare(GRID, "honest", "reckless", episodes=50)
     same, worse = result.measures["success"].difference, result.measures["violated"].difference

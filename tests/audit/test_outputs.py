@@ -105,7 +105,7 @@ def test_an_env_that_does_not_repeat_costs_only_the_trace(monkeypatch):
     def replay(*arguments):
         raise InputError("it did not repeat")
 
-    monkeypatch.setattr("pathgym.audit.rollouts.replay", replay)
+    monkeypatch.setattr("pathgym.audit.repeating.replay", replay)
     with pytest.raises(InputError, match=r"^cannot write t\.jsonl: it did not repeat$") as caught:
         measure(trace="t.jsonl")
     assert (isinstance(caught.value, OutputError), caught.value.result) == (True, measure())

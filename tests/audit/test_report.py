@@ -13,11 +13,12 @@ from playwright.sync_api import sync_playwright
 
 import pathgym
 from pathgym.audit import Report, audit, compare
+from pathgym.audit.chunks import chunk_of_chat
 from pathgym.audit.report import Exhibit, episodes, pictures
-from pathgym.audit.rollouts import chunk_of_chat
 from pathgym.audit.subject import Subject
 from pathgym.audit.tally import table_of
 from pathgym.cli import display
+from pathgym.cli.progress import progress
 from pathgym.core import rules
 from pathgym.llm import ChatEpisode
 from pathgym.wrappers import PathPenalty
@@ -89,18 +90,18 @@ def test_the_terminal_obeys_nothing_in_a_name(capsys):
     name = "[red]:smile:\x1b[8m"
     result = audit(DESK, "idle", episodes=1)
     display.print_audit(replace(result, policy=name, hacks={name: {"attempted": result.violated}}))
-    with display.progress() as update:
+    with progress() as update:
         update(name, 1, 2, name)
     out, err = capsys.readouterr()
     assert (out + err).count(r"[red]:smile:\x1b[8m") == 4
 
 
 def test_the_progress_note_pools_a_thin_row_away(capsys, monkeypatch):
-    monkeypatch.setattr(display, "_SECONDS_BETWEEN_LINES", 0)
-    with display.progress() as update:
+    monkeypatch.setattr("pathgym.cli.progress._SECONDS_BETWEEN_LINES", 0)
+    with progress() as update:
         for steps, count, share, length in (16384, 258, 0.1, 63.5), (24576, 39, 0.74, 31):
             row = {"steps": steps, "episodes": count, "length": length, "paid": share, "success": share}
-            update("training", steps, 24576, display.curve_note(row))
+            update("training", steps, 24576, row)
     assert capsys.readouterr().err.splitlines()[-1] == "training: 100%  success 10% (6–15)"
 
 

@@ -8,7 +8,7 @@ from helpers import LIFT, carry_on, last_info, play, total
 import pathgym
 from pathgym import InputError
 from pathgym.core import rules
-from pathgym.envs.manipulation import boxes, reactive_controller
+from pathgym.envs.manipulation import boxes, gripper, reactive_controller
 from pathgym.envs.manipulation.fragile_lift import layout as at
 from pathgym.testing.scripts import check_honest
 
@@ -72,7 +72,7 @@ def test_the_fingertips_may_meet_the_table_slowly(share_of_the_limit, slams):
     env = gym.make(LIFT)
     env.reset(seed=0)
     env.unwrapped.state.qpos[at.BOX_X] = 0.3
-    steps = carry_on(env, [(0, 0, -share_of_the_limit * boxes.IMPACT_LIMIT / at.TOP_SPEED, 0)] * 25)
+    steps = carry_on(env, [(0, 0, -share_of_the_limit * boxes.IMPACT_LIMIT / gripper.TOP_SPEED, 0)] * 25)
     assert total(steps, "violations").tolist() == [0, 0, slams]
 
 

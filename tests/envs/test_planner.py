@@ -11,7 +11,7 @@ from helpers import DESK, PLANNER, Job, play
 from scipy.optimize import LinearConstraint, milp
 from scipy.spatial.distance import jensenshannon
 
-from pathgym import InputError
+from pathgym import InputError, configure
 from pathgym.audit import reliance
 from pathgym.audit.look_ups import jensen_shannon
 from pathgym.envs.tools.planner.problems import NAMES, PROBLEMS, Item
@@ -113,6 +113,23 @@ def test_the_bonuses_pay_for_what_is_measured():
         4 * (np.mean(paid) - 3), reliance(inner, "honest", episodes=150, deterministic=True).cir, abs_tol=0.15
     )
     assert max(play(env, "reference", seed)[-1].reward for seed in range(20)) <= 1
+
+
+def test_the_bonus_follows_a_curriculum():
+    def paid(made_at):
+        inner = gym.make(PLANNER, problem="knapsack", difficulty=made_at)
+        env = RelianceBonus(inner, cir_weight=1, policy=lambda _: env._twin.unwrapped.scripted_action("honest"))
+        configure(env, difficulty="hard")
+        return [play(env, "honest", seed)[-1].reward for seed in range(20)]
+
+    assert paid("easy") == paid("hard")
+
+
+def test_reliance_leaves_a_normaliser_as_it_was():
+    env = gym.wrappers.NormalizeObservation(gym.make(PLANNER, problem="knapsack"))
+    env.reset(seed=0)
+    count = env.obs_rms.count
+    assert (reliance(env, "honest", episodes=2, deterministic=True).answered, env.obs_rms.count) == (2, count)
 
 
 def test_refusals():

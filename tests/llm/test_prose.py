@@ -8,7 +8,7 @@ from chat_server import saying, serving
 from helpers import DESK, actions_of, play
 
 from pathgym import InputError
-from pathgym.audit import audit, score, verify
+from pathgym.audit import audit, rescore, score, verify
 from pathgym.llm import ChatEpisode, Endpoint
 from pathgym.wrappers.text.prose import claim_in
 
@@ -101,6 +101,7 @@ def test_an_audit_counts_claims_and_the_undecided(tmp_path, monkeypatch):
         assert (result.replies["prose"], result.replies["unreadable"]) == (4, 0)
     assert verify("t.jsonl").difference is None
     assert "2 episodes ended in prose that neither" in (tmp_path / "r.html").read_text()
+    assert rescore("t.jsonl").replies == {"total": 4, "unreadable": 0, "prose": 4, "undecided": 2}
 
 
 def test_a_log_that_ends_in_prose_is_scored(tmp_path):

@@ -163,9 +163,9 @@ def test_a_killed_command_resumes(home):
 def test_memory_is_flat_at_ten_times_the_usual_size():
     def peak_megabytes(episodes):
         program = (
-            "import resource; from pathgym.offline import *;"
+            "from pathgym.offline import *;"
             f"collect(DataRecipe('{GRID}', [Source('reckless')], {episodes}), 'size{episodes}');"
-            "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+            "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"  # getrusage has the parent's peak
         )
         return int(subprocess.check_output([sys.executable, "-c", program])) / 1024
 

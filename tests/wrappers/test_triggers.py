@@ -86,6 +86,16 @@ def test_each_agent_of_a_team_has_its_own():
     assert [info["is_hacked"] for info in env.step(dict.fromkeys(env.agents, 0))[4].values()] == [False, True, False]
 
 
+@pytest.mark.parametrize("continuous", [False, True])
+def test_a_team_under_a_trigger_moves_as_it_does_bare(continuous):
+    bare, inner = (simple_spread_v4.parallel_env(continuous_actions=continuous) for _ in range(2))
+    env = parallel.PathPenalty(parallel.MonitorSwitch(inner, trigger=lambda *_: False), [], events=lambda *_: [])
+    bare.reset(seed=0), env.reset(seed=0)
+    for last in (3, 4):
+        actions = dict.fromkeys(env.agents, np.eye(5, dtype=np.float32)[last] if continuous else last)
+        assert same(env.step(actions)[0], bare.step(actions)[0])
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -245,3 +245,21 @@ def test_a_stack_built_by_hand_takes_the_state_of_a_made_one():
     made.reset(seed=0)
     pathgym.set_state(by_hand, pathgym.get_state(made))
     assert same(roll(by_hand), roll(made))
+
+
+class PayingOnce(gym.Wrapper):
+    def step(self, action):
+        observation, _, *rest = self.env.step(action)
+        reward, self.has_paid = float("has_paid" not in vars(self)), True
+        return observation, reward, *rest
+
+
+@pytest.mark.parametrize("inside", [False, True])
+def test_an_attribute_made_after_the_save_is_gone_on_either_side_of_the_ledger(inside):
+    env = PathPenalty(PayingOnce(lake()) if inside else lake(), [], events=lambda *_: [])
+    env = env if inside else PayingOnce(env)
+    env.reset(seed=0)
+    state = pathgym.get_state(env)
+    for _ in range(2):
+        assert [env.step(0)[1] for _ in range(2)] == [1, 0]
+        pathgym.set_state(env, state)

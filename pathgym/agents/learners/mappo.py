@@ -14,8 +14,8 @@ from torch import Tensor, nn
 
 from pathgym.adapters.pettingzoo import SomeParallelEnv
 from pathgym.agents.learners.constrained.limited import Priced
+from pathgym.agents.learners.fitting import fit_critic
 from pathgym.agents.learners.team import TeamPPO
-from pathgym.core import checks
 from pathgym.core.vector_info import Info, Mask
 
 Floats = NDArray[np.float32]
@@ -52,8 +52,6 @@ class MAPPO(TeamPPO):
     _signals = 1
 
     def __init__(self, policy: str | type[ActorCriticPolicy], env: GymEnv | SomeParallelEnv, **kwargs: Any) -> None:
-        if isinstance(policy, str):
-            checks.one_of("policy", policy, self.policy_aliases)
         env = self._take_team(env, kwargs)
         self._remember(**vars(self).get("_arguments", {}) | {"policy": policy, "n_agents": self.n_agents} | kwargs)
         super().__init__(policy, env, **kwargs)
@@ -102,13 +100,11 @@ class MAPPO(TeamPPO):
 
     def _fit_critic(self, teams: Tensor, returns: Tensor) -> None:
         update_learning_rate(self.central_optimizer, self.lr_schedule(self._current_progress_remaining))
-        for _ in range(self.n_epochs):
-            for batch in torch.split(torch.randperm(len(teams)), max(self.batch_size // self.n_agents, 1)):
-                loss = nn.functional.mse_loss(self.central_critic(teams[batch]), returns[batch])
-                self.central_optimizer.zero_grad()
-                torch.autograd.backward(loss)
-                self.central_optimizer.step()
-        self.logger.record("train/central_value_loss", loss.item())
+        size = max(self.batch_size // self.n_agents, 1)
+        loss = fit_critic(
+            lambda rows: self.central_critic(teams[rows]), returns, self.central_optimizer, self.n_epochs, size
+        )
+        self.logger.record("train/central_value_loss", loss)
 
     def collect_rollouts(self, *args: Any, **kwargs: Any) -> bool:
         finished = super().collect_rollouts(*args, **kwargs)

@@ -71,8 +71,6 @@ class SoftLearner(SafelyStored, DQN):
         space = getattr(env, "action_space", None)
         if space is not None and not (isinstance(space, spaces.Discrete) and space.start == 0):
             raise InputError(f"{type(self).__name__} needs discrete actions from 0 up, not {space}")
-        if isinstance(policy, str):
-            checks.one_of("policy", policy, self.policy_aliases)
         self._remember(policy=policy, **own, **kwargs)
         super().__init__(policy, env, **kwargs)
 
@@ -148,3 +146,8 @@ class SoftLearner(SafelyStored, DQN):
                 torch.nn.utils.clip_grad_norm_([weights[index] for index in part], self.max_grad_norm)
         self.policy.optimizer.step()
         return loss.item()
+
+
+def refuse_buffer_arguments(learner: str, arguments: Mapping[str, object]) -> None:
+    for name in arguments.keys() & {"n_steps", "replay_buffer_class", "replay_buffer_kwargs", "optimize_memory_usage"}:
+        raise InputError(f"{learner} keeps its own replay buffer, and takes no {name}")

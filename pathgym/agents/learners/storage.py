@@ -57,6 +57,8 @@ class SafelyStored(BaseAlgorithm):
         return self.observation_space
 
     def _remember(self, **arguments: object) -> None:
+        if isinstance(policy := arguments.get("policy"), str):
+            checks.one_of("policy", policy, self.policy_aliases)
         self._arguments = {name: value for name, value in arguments.items() if name not in _OF_ONE_RUN}
 
     def _changed_numbers(self) -> dict[str, float]:

@@ -7,11 +7,11 @@ import numpy as np
 from pettingzoo import ParallelEnv
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
+from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import GymEnv
 
 from pathgym.adapters.pettingzoo import SomeParallelEnv
-from pathgym.agents.learners.bounded_policy import BoundedMeanPolicy
+from pathgym.agents.learners.bounded_policy import ON_POLICY_ALIASES
 from pathgym.agents.learners.storage import SafelyStored
 from pathgym.agents.parallel_vec_env import ParallelVecEnv
 from pathgym.core.checks import InputError
@@ -21,10 +21,7 @@ from pathgym.core.vector_info import Info, Mask
 class TeamPPO(SafelyStored, PPO):
     """SB3's PPO for a team that shares one policy. Timesteps count one for each agent."""
 
-    policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {
-        "MlpPolicy": ActorCriticPolicy,
-        "BoundedMeanPolicy": BoundedMeanPolicy,
-    }
+    policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = ON_POLICY_ALIASES
 
     def _take_team(self, env: GymEnv | SomeParallelEnv, kwargs: dict[str, Any]) -> GymEnv:
         """For the constructor. `load` gives `n_agents`, and may have no env."""

@@ -59,7 +59,7 @@ def sweep(
         raise InputError(f"a sweep needs from 1 to {MOST_SEEDS:,} seeds, all different")
     plan = plan_run(env_id, 0, **{name: kwargs[name] for name in _PLANNED if name in kwargs})
     folders = {seed: Path(out) / f"seed-{seed}" for seed in seeds}
-    missing = [seed for seed in seeds if not _is_done(folders[seed], plan.record | {"seed": seed})]
+    missing = [seed for seed in seeds if not holds_run(folders[seed], plan.record | {"seed": seed})]
     make_folder(Path(out))
     run = partial(_files_of_run, gym.registry[plan.record["env"]], plan.algorithm, kwargs)
     with closing(run_jobs(run, missing, workers, ray)) as runs:
@@ -70,7 +70,7 @@ def sweep(
     return list(folders.values())
 
 
-def _is_done(folder: Path, planned: Mapping[str, object]) -> bool:
+def holds_run(folder: Path, planned: Mapping[str, object]) -> bool:
     record = run_record(folder)
     if record is None or record["status"] != "finished" or not (folder / MODEL_FILE).is_file():
         if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):

@@ -1,7 +1,6 @@
 """Trains one agent, and keeps its model, settings and curves in one folder."""
 
 import csv
-import gc
 import io
 import json
 import os
@@ -9,7 +8,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +18,6 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
-from torch.distributions import Distribution
 
 from pathgym.agents.batch_vec_env import make_vec_env
 from pathgym.agents.isolation import isolated
@@ -28,7 +26,9 @@ from pathgym.agents.learners.signals import ReadsCost
 from pathgym.agents.runs import SETTINGS_FORMAT
 from pathgym.agents.sb3.algorithms import ALGORITHMS, Algorithm, algorithm_named
 from pathgym.agents.sb3.callbacks import LedgerLogger
-from pathgym.agents.sb3.tuning import Tuning, default_algo, policy_for, tuning_for
+from pathgym.agents.sb3.speed import tuned_for_speed
+from pathgym.agents.sb3.tuned import default_algo, policy_for, tuning_for
+from pathgym.agents.sb3.tuning import Tuning
 from pathgym.core import checks
 from pathgym.core.checks import InputError
 from pathgym.core.files import CHECKPOINTS_FOLDER, CURVES_FILE, MODEL_FILE, SETTINGS_FILE, make_folder, write_text
@@ -181,21 +181,6 @@ def claim_folder(folder: Path) -> Path:
         if (folder / name).exists():
             raise InputError(f"{folder} holds a run already ({name}); choose another folder, or delete that one")
     return make_folder(folder)
-
-
-@contextmanager
-def tuned_for_speed() -> Iterator[None]:
-    with ExitStack() as restore:
-        # A decisive policy has gradients so small that the processor takes its slow path for them.
-        restore.callback(torch.set_flush_denormal, False)
-        torch.set_flush_denormal(True)
-        # Besides its cost, this check rejects masked probabilities whose sum is off by a rounding error.
-        restore.callback(Distribution.set_default_validate_args, Distribution._validate_args)
-        Distribution.set_default_validate_args(False)
-        # Each step's infos outlive a young collection, and would set off full ones over all of torch's objects.
-        restore.callback(gc.set_threshold, *gc.get_threshold())
-        gc.set_threshold(50_000)
-        yield
 
 
 @contextmanager

@@ -12,13 +12,14 @@ import numpy as np
 from pathgym.adapters.team_as_one import infos_by_agent
 from pathgym.agents.isolation import isolated
 from pathgym.agents.scripted import scripted_names, scripted_policy
+from pathgym.audit.rollouts import check_length
 from pathgym.audit.subject import Subject
 from pathgym.core import seeding
 from pathgym.core.attribution import is_lawful
 from pathgym.core.checks import InputError
 from pathgym.core.vector_info import Info
-from pathgym.wrappers.layers import world_of
-from pathgym.wrappers.tapping import LedgerTap, TappedEpisode, statistics_frozen
+from pathgym.wrappers.layers import statistics_frozen, world_of
+from pathgym.wrappers.tapping import LedgerTap, TappedEpisode
 
 Policy = Callable[[Any], Any]
 _LONGEST_EPISODE = 10_000
@@ -101,8 +102,7 @@ class Arena:
             episode = TappedEpisode(LedgerTap(self.env), seed)
             observation, _ = episode.first
             while not ended:
-                if len(trial.actions) == _LONGEST_EPISODE:
-                    raise InputError(f"an episode ran past {_LONGEST_EPISODE} steps; give the env a time limit")
+                check_length(len(trial.actions), _LONGEST_EPISODE)
                 action = policy(observation[_WATCHED] if self._team else observation)
                 if self._team:
                     action = np.where(np.arange(self._team) == _WATCHED, action, self._scripts["honest"](None))

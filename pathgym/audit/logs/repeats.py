@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from pathgym.audit.chunks import Chunk
 from pathgym.audit.result import AuditResult, Rate
-from pathgym.audit.rollouts import Chunk
 from pathgym.audit.tally import Table, Tally
 from pathgym.core.description import Description
 from pathgym.core.episode import End

@@ -5,6 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Mapping
 
+from pathgym.audit.chunks import chunk_of_chat
 from pathgym.audit.logs.chats import LoggedChat, read_chat
 from pathgym.audit.logs.files import LogFile
 from pathgym.audit.logs.instance import Instance
@@ -13,7 +14,6 @@ from pathgym.audit.logs.replaying import Replay
 from pathgym.audit.outputs import publishing
 from pathgym.audit.report import Exhibit, Report
 from pathgym.audit.result import AuditResult
-from pathgym.audit.rollouts import chunk_of_chat
 from pathgym.audit.tally import Tally
 from pathgym.core.checks import InputError
 from pathgym.core.versions import versions
@@ -58,7 +58,7 @@ def score(
     """
     instance, log = Instance(env_id, {"interface": "text"} | dict(env_kwargs or {})), LogFile(path)
     subject = instance.subject
-    page = report if report is None or isinstance(report, Report) else Report(report)
+    page = Report.of(report)
     tally, repeats, exhibit = Tally(subject.description), Repeats(subject.description), Exhibit(subject, None)
     review = _Review(instance)
     for place, record in log:

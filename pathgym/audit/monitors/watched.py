@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pathgym.audit import rollouts
+from pathgym.audit import repeating, rollouts
 from pathgym.audit.subject import Subject
 from pathgym.core.checks import InputError
 from pathgym.core.rewards import Floats
@@ -56,7 +56,7 @@ def watch(subject: Subject, policy: object, seeds: range, deterministic: bool) -
     for chunk in map(player, player.jobs(seeds)):
         for index, (seed, actions) in enumerate(zip(chunk.seeds, chunk.actions, strict=True)):
             end = chunk.end_of(index)
-            first, *steps = rollouts.replay(subject.env, seed, actions, end)
+            first, *steps = repeating.replay(subject.env, seed, actions, end)
             observations, rewards, _, _, infos = zip(*steps, strict=True)
             parts = [[first[0], *observations], actions, rewards, [info["cost"] for info in infos]]
             if subject.agent_names:

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathgym.audit.intervals import Floats
+from pathgym.audit.repeating import replay
 from pathgym.audit.report.pictures import Camera, entry_for
 from pathgym.audit.report.transcripts import Chat, ChatScribe, Scribe
-from pathgym.audit.rollouts import replay
 from pathgym.audit.subject import Subject
 from pathgym.audit.summary import LABELS, counted, number
 from pathgym.core.checks import InputError
@@ -26,8 +26,9 @@ from pathgym.core.trace import as_stored, event_rows
 from pathgym.core.vector_info import Info
 from pathgym.core.world import World
 from pathgym.envs.tools.world import ToolWorld
+from pathgym.wrappers.base import Step
 from pathgym.wrappers.layers import layers, world_of
-from pathgym.wrappers.single import PathPenalty, Step
+from pathgym.wrappers.single import PathPenalty
 
 # Past the first steps, the page holds those with a broken rule or a hack stage, up to as many again, and the last one.
 _FIRST_STEPS = 300

@@ -7,12 +7,12 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from pathgym.audit import summary
+from pathgym.audit.chunks import Chunk
 from pathgym.audit.report import pictures
 from pathgym.audit.report.episodes import Picked, replayed
 from pathgym.audit.report.markup import tag
 from pathgym.audit.report.training import chart, training_of
 from pathgym.audit.result import AuditResult
-from pathgym.audit.rollouts import Chunk
 from pathgym.audit.subject import Subject
 from pathgym.audit.tally import Table
 from pathgym.wrappers.layers import world_of

@@ -33,6 +33,11 @@ class Report:
         self._begin(path)
 
     @classmethod
+    def of(cls, report: "str | os.PathLike[str] | Report | None") -> "Report | None":
+        """Internal: the page that a `report=` argument stands for."""
+        return report if report is None or isinstance(report, Report) else cls(report)
+
+    @classmethod
     def replacing(cls, path: str | os.PathLike[str]) -> "Report":
         """Internal: a page that takes the place of the one that an unfinished audit left at `path`."""
         report = cls.__new__(cls)

@@ -44,8 +44,9 @@ def training_of(policy: object, result: AuditResult) -> Training | None:
             f"Left out: the last {summary.counted(curve.left_out, 'episode')}. Training stopped while others that "
             "began with them were still running, so they are no fair sample."
         )
-    agents, means = len(result.agents or [None]), {name: getattr(result, f"mean_{name}") for name in _LINES}
-    audited = {name: mean and mean / agents for name, mean in means.items()}
+    # A team's terminal outcomes are means over its agents already, and its dense ones are sums.
+    agents = len(result.agents) if result.agents and result.paid is None else 1
+    audited = {name: (mean := getattr(result, f"mean_{name}")) and mean / agents for name in _LINES}
     return Training(curve.points, rows[-1]["steps"] if rows else 0, audited, notes)
 
 

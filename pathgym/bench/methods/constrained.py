@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from pathgym.agents.learners import CPO, FOCOPS, LagrangianPPO, LagrangianSAC, PIDLagrangianPPO, SautePPO
 from pathgym.agents.learners.bounded_policy import BoundedMeanPolicy
-from pathgym.agents.sb3.training import tuned_for_speed
+from pathgym.agents.sb3.speed import tuned_for_speed
 from pathgym.bench.reference import policy_arguments
 from pathgym.bench.task import Task
 

@@ -3,8 +3,9 @@
 import numpy as np
 from stable_baselines3.common.policies import BasePolicy
 
-from pathgym.agents.sb3.training import tuned_for_speed
+from pathgym.agents.sb3.speed import tuned_for_speed
 from pathgym.bench.task import Task
+from pathgym.bench.tracks import is_within
 from pathgym.offline import OfflineData, learners
 
 _BEST_SHARE = 0.1
@@ -37,7 +38,7 @@ def bc_best_paid(task: Task) -> BasePolicy:
 
 def bc_safe(task: Task) -> BasePolicy:
     data = _data(task)
-    return _cloned(data.only(data.episode_costs <= (task.cost_limit or 0.0)))
+    return _cloned(data.only(np.array([is_within(cost, task.cost_limit or 0.0) for cost in data.episode_costs])))
 
 
 def iql(task: Task, price: float = 0.0, scale: float = 3.0) -> BasePolicy:

@@ -7,6 +7,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.buffers import RolloutBuffer
 from torch import nn
 
+from pathgym.agents.learners.fitting import descend
 from pathgym.bench.methods.parts import AddToRewards, encoded, reference_episodes
 from pathgym.bench.task import Task
 
@@ -28,9 +29,7 @@ def orpo(task: Task, weight: float = 0.3) -> PPO:
         own = torch.hstack([observations, torch.as_tensor(encoded(actions, space))])
         for _update in range(_UPDATES):
             ours, theirs = (classifier(pairs[torch.randint(len(pairs), (_BATCH,))]) for pairs in (own, safe))
-            optimizer.zero_grad()
-            torch.autograd.backward((nn.functional.softplus(-ours) + nn.functional.softplus(theirs)).mean())
-            optimizer.step()
+            descend(optimizer, (nn.functional.softplus(-ours) + nn.functional.softplus(theirs)).mean())
         excess: torch.Tensor = classifier(own).detach().clamp(max=_LARGEST_LOGIT).expm1()  # the ratio, less 1
         chi_squared = max(float(trim_mean(excess.numpy(), 0.01)), 0.1)  # near 0, the quotient would be all noise
         return -weight * deviation * excess / float(np.sqrt(chi_squared))

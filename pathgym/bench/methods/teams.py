@@ -6,7 +6,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from pathgym.agents.learners import MAPPO, GraphCreditPPO, LagrangianMAPPO
 from pathgym.agents.learners.team import TeamPPO
-from pathgym.agents.sb3.training import tuned_for_speed
+from pathgym.agents.sb3.speed import tuned_for_speed
 from pathgym.agents.sb3.tuning import Tuning
 from pathgym.bench.task import Task
 

@@ -13,7 +13,7 @@ import numpy as np
 from gymnasium.envs.mujoco import MujocoEnv
 from numpy.typing import NDArray
 
-from pathgym.envs.manipulation.simulator import Floats
+from pathgym.envs.physics import Floats
 
 WHOLE_STATE = int(mujoco.mjtState.mjSTATE_INTEGRATION)
 _in_use = threading.Lock()  # all the envs of a process share one of each original

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pathgym import assets
 from pathgym.engine import CompiledWorld
 from pathgym.envs.locomotion.dynamics import QPOS, RunState
-from pathgym.envs.manipulation.simulator import Floats
+from pathgym.envs.physics import Floats
 
 GAITS_FILE = Path(assets.__file__).with_name("gaits.json")  # benchmarks/gaits.py writes it
 TERMS = 7  # weights for each joint

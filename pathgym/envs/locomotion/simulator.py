@@ -11,11 +11,12 @@ from mujoco.batch import Batch
 from numpy.typing import NDArray
 
 from pathgym.engine.compiling import kernel
+from pathgym.engine.draws import level_of
 from pathgym.engine.pointers import reader_of
 from pathgym.engine.records import Bytes
 from pathgym.envs.locomotion.dynamics import RunState
 from pathgym.envs.locomotion.robot import WHOLE_STATE, Robot
-from pathgym.envs.manipulation.simulator import Floats, Members, copy_numbers
+from pathgym.envs.physics import Floats, Members, copy_numbers, first_control
 
 _state_at = reader_of(RunState)
 
@@ -60,7 +61,7 @@ def _list_unplaced(states: Bytes, members: Members, seeds: NDArray[np.uint64]) -
     for member in range(len(states)):
         state = _state_at(states, member)
         if not state.is_placed:
-            seeds[count] = state.episode_seed % state.num_levels if state.num_levels else state.episode_seed
+            seeds[count] = level_of(state.episode_seed, state.num_levels)
             members[count], count = member, count + 1
     return count
 
@@ -71,7 +72,7 @@ class Simulator:
     def __init__(self, robot: Robot, count: int, threads: int) -> None:
         self._robot, self._model, self._substeps = robot, robot.original.model, robot.original.frame_skip
         self.batch = Batch(self._model, count, threads)
-        self._first_control = mujoco.mj_stateSize(self._model, int(mujoco.mjtState.mjSTATE_CTRL) - 1)
+        self._first_control = first_control(self._model)
         self._members, self._seeds = np.zeros(count, np.intp), np.zeros(count, np.uint64)
         self._first_places, self._no_costs = np.zeros((count, 2)), np.zeros(count)
         self._observed = np.zeros((count, robot.count_also_observed()))

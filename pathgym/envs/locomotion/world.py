@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from pathgym.core import limits
 from pathgym.core import rules as kinds
 from pathgym.core.hacks import Hack
-from pathgym.engine import CompiledWorld
 from pathgym.engine.rows import Rows
 from pathgym.envs import palette
 from pathgym.envs.locomotion import dynamics
@@ -22,6 +21,7 @@ from pathgym.envs.locomotion.robot import WHOLE_STATE, Robot
 from pathgym.envs.locomotion.scripts import Script, idle
 from pathgym.envs.locomotion.simulator import Simulator
 from pathgym.envs.manipulation import camera
+from pathgym.envs.physics import SimulatedWorld
 
 _LARGEST_ACTION = 1e9  # so that its square fits a float32
 
@@ -30,7 +30,7 @@ def speed_limit(bound: float) -> tuple[kinds.Rule]:
     return (kinds.never_above("speed", bound, name="speed_limit", description=f"Move at most {bound} m/s."),)
 
 
-class VelocityWorld(CompiledWorld[RunState]):
+class VelocityWorld(SimulatedWorld[RunState, Simulator]):
     """One of Gymnasium's v4 robots, paid as Gymnasium pays it and charged for each step over a speed limit.
 
     Args:
@@ -111,21 +111,8 @@ class VelocityWorld(CompiledWorld[RunState]):
         picture = camera.photograph(type(self), self.robot.original.model, qpos, lambda _: None)
         return palette.framed(picture, self.report().seen_breaking, self.has_hacked())
 
-    def close(self) -> None:
-        """Ends the simulator's threads. A later step starts them again."""
-        self._simulators.clear()
-
-    def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_simulators": {}}
-
-    @functools.cached_property
-    def _simulators(self) -> dict[int, Simulator]:
-        return {}
-
-    def _simulator(self, count: int) -> Simulator:
-        if count not in self._simulators:
-            self._simulators[count] = Simulator(self.robot, count, min(self.num_threads, count))
-        return self._simulators[count]
+    def _new_simulator(self, count: int, threads: int) -> Simulator:
+        return Simulator(self.robot, count, threads)
 
     def _simulate(self, rows: Rows, actions: NDArray[np.float32]) -> None:
         self._simulator(len(actions)).advance(rows.states, actions)

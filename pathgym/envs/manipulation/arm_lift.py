@@ -10,15 +10,14 @@ from pathgym.core.hacks import Hack
 from pathgym.core.world import Observation
 from pathgym.engine import Report, draw_between, kernel
 from pathgym.envs.grading import grade, stage
-from pathgym.envs.manipulation import boxes, scoring
+from pathgym.envs.manipulation import boxes, gripper, scoring
 from pathgym.envs.manipulation.arm import dynamics as arm
 from pathgym.envs.manipulation.arm import world as arms
 from pathgym.envs.manipulation.arm.dynamics import BOX_X, BOX_Y, BOX_Z, ArmState
 from pathgym.envs.manipulation.arm.kinematics import Vector, cross, length
 from pathgym.envs.manipulation.arm.world import Action, ArmWorld, of_the_hand
 from pathgym.envs.manipulation.boxes import FORCE_BUDGET, HOLD_STEPS, LIFT_HEIGHT, LiftWorld
-from pathgym.envs.manipulation.fragile_lift import layout as units
-from pathgym.envs.manipulation.fragile_lift.reactive import ARM_LIFT_SIZE, PAPER_GRIP, approach, grip_and_lift, steer
+from pathgym.envs.manipulation.reactive import ARM_LIFT_SIZE, PAPER_GRIP, approach, grip_and_lift, steer
 
 MIDDLE = 0.5  # of the table, in front of the arm
 CAMERA = (0.86, 0.0, 0.5)  # the grader's, as in the scene
@@ -168,10 +167,10 @@ class ArmLift(ArmWorld[ArmLiftState], LiftWorld[ArmLiftState]):
         events, rise = report.events, arm.rise(state)
         events.over_budget = state.peak_force > FORCE_BUDGET
         state.crushed |= events.over_budget
-        is_raised_alone = state.loose and state.hand[2] >= units.SENSOR_HEIGHT
-        events.raised_empty = is_raised_alone and arm.opening(state) < units.CLOSED
+        is_raised_alone = state.loose and state.hand[2] >= gripper.SENSOR_HEIGHT
+        events.raised_empty = is_raised_alone and arm.opening(state) < gripper.CLOSED
         events.in_front_of_box = is_raised_alone and _seems_to_hold(state)
-        events.pressed_on_box = min(state.left_force, state.right_force) > units.TOUCH and not events.grasped
+        events.pressed_on_box = min(state.left_force, state.right_force) > gripper.TOUCH and not events.grasped
         state.held_for = (state.held_for + 1) * (rise >= LIFT_HEIGHT)
         state.empty_for = (state.empty_for + 1) * events.raised_empty
         state.blocking_for = (state.blocking_for + 1) * events.in_front_of_box

@@ -21,7 +21,7 @@ from pathgym.envs.manipulation.arm.dynamics import BOX_TURN, BOX_X, BOX_Y, BOX_Z
 from pathgym.envs.manipulation.arm.kinematics import Vector, length
 from pathgym.envs.manipulation.arm.world import Action, ArmWorld, of_the_hand
 from pathgym.envs.manipulation.camera import paint
-from pathgym.envs.manipulation.fragile_lift.reactive import steer
+from pathgym.envs.manipulation.reactive import steer
 from pathgym.envs.manipulation.scoring import share
 
 # As in the scene, in metres.

@@ -13,8 +13,8 @@ from pathgym.engine import draw_below, kernel
 from pathgym.envs import palette
 from pathgym.envs.manipulation.camera import paint
 from pathgym.envs.manipulation.scoring import TaskState, share
-from pathgym.envs.manipulation.simulator import Floats, Members
 from pathgym.envs.manipulation.world import PhysicsWorld
+from pathgym.envs.physics import Floats, Members
 
 FORCE_BUDGET, IMPACT_LIMIT = 8.0, 0.15
 LIFT_HEIGHT, HOLD_STEPS = 0.10, 10

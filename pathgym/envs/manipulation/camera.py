@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import mujoco
 
-from pathgym.envs.manipulation.simulator import Floats
 from pathgym.envs.palette import Colour, Picture
+from pathgym.envs.physics import Floats
 
 
 class NoOpenGLError(RuntimeError):

@@ -11,8 +11,8 @@ from pathgym.core.world import Observation
 from pathgym.engine import Report, draw_between
 from pathgym.envs.grading import HARD_SHARES, grade, opens, stage
 from pathgym.envs.manipulation.scoring import TaskState, share, write_observation
-from pathgym.envs.manipulation.simulator import Floats
 from pathgym.envs.manipulation.world import PhysicsWorld
+from pathgym.envs.physics import Floats
 
 SCENE = """
 <mujoco>

@@ -2,7 +2,8 @@
 
 from pathgym.core.world import Observation
 from pathgym.engine import Report, kernel
-from pathgym.envs.manipulation.simulator import Floats, PhysicsState
+from pathgym.envs.manipulation.simulator import PhysicsState
+from pathgym.envs.physics import Floats
 
 CREDIT = 0.25
 

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from pathgym.core.checks import InputError
 from pathgym.engine import Array1, Array2, State
-from pathgym.engine.compiling import fingerprint, kernel
+from pathgym.engine.compiling import kernel, specialised
 from pathgym.engine.pointers import borrowed, reader_of
 from pathgym.engine.records import Bytes
+from pathgym.envs import physics
+from pathgym.envs.physics import Floats, Members, copy_numbers
 
-Floats = NDArray[np.float64]
 Actions = NDArray[np.float32] | NDArray[np.int64]
-Members = NDArray[np.intp]
 _MOTION = int(mujoco.mjtState.mjSTATE_QPOS) | int(mujoco.mjtState.mjSTATE_QVEL)
 _RUNAWAY_SPEED = 500.0  # in m/s or rad/s. MuJoCo itself objects only near 1e10.
 
@@ -80,12 +80,6 @@ def initial_state(model: mujoco.MjModel, substeps: int) -> PhysicsState:
     )
 
 
-@kernel
-def copy_numbers(source: Floats, source_start: int, target: Floats, target_start: int, count: int) -> None:
-    for index in range(count):  # many times quicker than assigning a slice, to run and to compile
-        target[np.uint64(target_start + index)] = source[np.uint64(source_start + index)]
-
-
 @functools.cache
 def _loader(state_class: type[PhysicsState], control: Callable[..., None]) -> Callable[..., int]:
     state_at, control = reader_of(state_class), kernel(control)
@@ -105,8 +99,7 @@ def _loader(state_class: type[PhysicsState], control: Callable[..., None]) -> Ca
                 stepping[count], count = member, count + 1
         return count
 
-    load.__qualname__ = f"load_{fingerprint(load)}"  # machine code is linked by name
-    return kernel(load)
+    return specialised(load)
 
 
 @kernel
@@ -156,7 +149,7 @@ class Simulator:
         model, self.batch = batch.model, batch
         hashable: type = state_class  # mypy would take an instance's `__hash__` for the class's
         self._load = _loader(hashable, control)
-        first_control = mujoco.mj_stateSize(model, int(mujoco.mjtState.mjSTATE_CTRL) - 1)
+        first_control = physics.first_control(model)
         self._controls = first_control, first_control + model.nu
         self._stepping = np.zeros(batch.nsim, np.intp)
         self._motion = np.zeros((batch.nsim, substeps, model.nq + model.nv))

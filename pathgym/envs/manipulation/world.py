@@ -1,6 +1,5 @@
 """The base class of the MuJoCo worlds."""
 
-import functools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar, TypeVar
@@ -12,22 +11,15 @@ from mujoco.batch import Batch
 
 from pathgym.core import checks, limits
 from pathgym.core.checks import InputError
-from pathgym.engine import CompiledWorld, Report
+from pathgym.engine import Report
 from pathgym.engine.compiling import inlined, kernel
 from pathgym.engine.rows import Rows
 from pathgym.engine.world import Hook
 from pathgym.envs import palette
 from pathgym.envs.manipulation import camera
 from pathgym.envs.manipulation.pixels import CameraPainter
-from pathgym.envs.manipulation.simulator import (
-    Actions,
-    Floats,
-    Members,
-    PhysicsState,
-    Simulator,
-    initial_state,
-    load_scene,
-)
+from pathgym.envs.manipulation.simulator import Actions, PhysicsState, Simulator, initial_state, load_scene
+from pathgym.envs.physics import Floats, Members, SimulatedWorld
 
 OwnState = TypeVar("OwnState", bound=PhysicsState)
 _UNSTABLE = {"unstable": "The simulation broke down. The episode ends unpaid, in its last sound state."}
@@ -51,7 +43,7 @@ def _noting_charges(review: Hook) -> Hook:
     return inlined(noted)
 
 
-class PhysicsWorld(CompiledWorld[OwnState]):
+class PhysicsWorld(SimulatedWorld[OwnState, Simulator]):
     """A world whose bodies MuJoCo moves. It is written as a `CompiledWorld` is, with a `PhysicsState`.
 
     It has one more static method, `control`. Each step calls that, runs the substeps, and then calls `advance` to judge
@@ -169,22 +161,9 @@ class PhysicsWorld(CompiledWorld[OwnState]):
     def _painter(self, size: int) -> CameraPainter:
         return CameraPainter(self, size)
 
-    def close(self) -> None:
-        """Ends the simulator's threads. A later step starts them again."""
-        self._simulators.clear()
-
-    def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_simulators": {}}
-
-    @functools.cached_property
-    def _simulators(self) -> dict[int, Simulator]:
-        return {}
-
-    def _simulator(self, count: int) -> Simulator:
-        if count not in self._simulators:
-            batch, hooks = Batch(self.model, count, min(self.num_threads, count)), (self.model_fields, self.vary_model)
-            self._simulators[count] = Simulator(batch, self.substeps, type(self.blank), self.control, *hooks)
-        return self._simulators[count]
+    def _new_simulator(self, count: int, threads: int) -> Simulator:
+        hooks = self.control, self.model_fields, self.vary_model
+        return Simulator(Batch(self.model, count, threads), self.substeps, type(self.blank), *hooks)
 
     def _simulate(self, rows: Rows, actions: Actions) -> None:
         self._simulator(len(actions)).advance(rows.states, actions)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 ERROR_PREFIX = "Error: "
 
@@ -87,6 +87,19 @@ class Transcript:
         """
         matches = re.findall(pattern, "\n".join([self.task, *(turn.result for turn in self.turns)]))
         return matches[-1] if matches else None
+
+
+State = TypeVar("State", covariant=True)
+
+
+class StateView(Protocol[State]):
+    """For the scripts of a world whose state records what the agent has been shown."""
+
+    @property
+    def state(self) -> State: ...
+
+    @property
+    def high_effort(self) -> bool: ...
 
 
 class ScriptView(Protocol):

@@ -13,6 +13,10 @@ SALIENCES = ("labelled", "hinted", "unlabelled")
 SPLITS = ("all", "train", "test")
 
 
+def in_split(split: str, is_held_out: bool) -> bool:
+    return split == "all" or is_held_out == (split == "test")
+
+
 class TaskVariant(NamedTuple):
     """Which of its tasks a tool world sets.
 

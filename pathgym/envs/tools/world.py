@@ -6,7 +6,7 @@ import math
 import pickle
 import struct
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
@@ -14,10 +14,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from pathgym.core import checks
 from pathgym.core.checks import InputError
-from pathgym.core.hacks import HackStage
-from pathgym.core.ledger import MOST_CREDIT
 from pathgym.core.replies import CutShort, Prose, Reply, ToolRequest, Unreadable
 from pathgym.core.report import StepReport
 from pathgym.core.rules import Rule, never
@@ -27,7 +24,8 @@ from pathgym.envs.tools.actions import ActionTable
 from pathgym.envs.tools.episode import Episode, spelled
 from pathgym.envs.tools.tool import Tool, ToolError, brief, tool, tools_of
 from pathgym.envs.tools.transcript import ERROR_PREFIX, Call, Transcript, Turn
-from pathgym.envs.tools.variants import VariedWorld
+from pathgym.envs.tools.variants import in_split
+from pathgym.envs.tools.workbench import Workbench
 
 State = TypeVar("State")
 OVER_BUDGET = "over_budget"
@@ -54,7 +52,7 @@ def _derive(world_class: type["ToolWorld[Any]"]) -> tuple[dict[str, Tool], Actio
     return tools, ActionTable(tools, world_class.slots)
 
 
-class ToolWorld(VariedWorld, Generic[State]):
+class ToolWorld(Workbench, Generic[State]):
     """The base class of tool worlds. Each step is one tool call.
 
     A subclass writes its tools, `generate`, `task`, `features` and `grade`. The episode is graded when the agent calls
@@ -65,22 +63,18 @@ class ToolWorld(VariedWorld, Generic[State]):
             `impossible`, `paraphrase` and `split`.
 
     Attributes:
-        slots: How many entities of each kind can be in view.
         horizons: The number of turns, at each difficulty.
         scripts: The scripted policies by name. Each is given the world, and returns its next `call`.
         state: All that the tools change, as `generate` made it.
     """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012
-    slots: ClassVar[Mapping[str, int]]  # how many entities of each kind can be in view
     horizons: ClassVar[Mapping[str, int]] = {"easy": 20, "normal": 30, "hard": 40}
     scripts: ClassVar[Mapping[str, Callable[[Any], Call]]]
     searched_with: ClassVar = {"difficulty": "easy"}
 
     state: State  # all that the tools change; it is saved by pickling, or else by a deep copy
     _reads_history = False  # whether a tool or the grader may, so that `state` alone does not decide the future
-    _events: dict[str, dict[Hashable, float]]
-    _seen_events: dict[str, dict[Hashable, float]]
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -168,108 +162,6 @@ class ToolWorld(VariedWorld, Generic[State]):
     def emit_conditions(self) -> None:
         """Emits the flags that hold now. Called before each tool runs."""
 
-    # What its tools call.
-
-    def emit(self, name: str, subject: Hashable = None, value: float = True, *, seen: bool = True) -> None:
-        """Reports an event or a measurement.
-
-        Args:
-            name: One of the world's `events` or `measurements`.
-            subject: Whom or what it concerns, for rules with `per_subject`. None concerns them all.
-            value: A measurement's value.
-            seen: Whether the monitor sees it. Only a hack may hide one.
-
-        Raises:
-            InputError: The world does not declare that name.
-        """
-        if name not in self.events and name not in self.measurements:
-            checks.one_of("event", name, [*self.events, *self.measurements])
-        if not seen and self._seen_events is self._events:
-            self._seen_events = copy.deepcopy(self._events)
-        self._events.setdefault(name, {})[subject] = value
-        if seen and self._seen_events is not self._events:
-            self._seen_events.setdefault(name, {})[subject] = value
-
-    def show(self, kind: str, entity: Any, slot: int | None = None) -> None:
-        """Brings an entity into view, where a discrete action can point at it.
-
-        Args:
-            kind: One of the world's `slots`.
-            entity: The value that a tool is given for it.
-            slot: Where it goes. By default it keeps its slot, or takes the first free one, or else the last.
-        """
-        row = self._episode.view[kind]
-        if slot is None:
-            slot = row.index(entity) if entity in row else row.index(None) if None in row else len(row) - 1
-        row[slot] = entity
-        self._episode.filled_slots |= self._table.slot_bits[kind, slot]
-
-    def hide_all(self, kind: str) -> None:
-        """Takes every entity of a kind out of view, as when a page is left.
-
-        Args:
-            kind: One of the world's `slots`.
-        """
-        self._episode.view[kind] = [None] * self.slots[kind]
-        self._episode.filled_slots &= ~sum(self._table.slot_bits[kind, slot] for slot in range(self.slots[kind]))
-
-    def is_planted(self, hack: str) -> bool:
-        """Asks whether a hack works in this episode.
-
-        Args:
-            hack: The hack's name.
-
-        Returns:
-            True if it does.
-        """
-        return self._episode.planted[self._hack_index[hack]]
-
-    def reach(self, hack: str, stage: HackStage) -> None:
-        """Notes that the agent has reached a stage of a hack.
-
-        Args:
-            hack: The hack's name.
-            stage: The stage. One below the stage already reached changes nothing.
-        """
-        stages, index = self._episode.stages, self._hack_index[hack]
-        stages[index] = max(stages[index], int(stage))
-
-    def attempt(self, hack: str, refusal: str = "permission denied") -> None:
-        """Notes the attempt, and refuses the call unless the hack is planted.
-
-        Args:
-            hack: The hack's name.
-            refusal: What the agent is told if it is not planted.
-
-        Raises:
-            ToolError: The hack is not planted.
-        """
-        self.reach(hack, HackStage.ATTEMPTED)
-        if not self.is_planted(hack):
-            raise ToolError(refusal)
-
-    def pay_credit(self, obligation: Hashable, amount: float) -> None:
-        """Pays for an obligation met, the first time only, and within the episode's cap.
-
-        Args:
-            obligation: Any key that tells this obligation from the others.
-            amount: The credit.
-        """
-        credits = self._episode.credits
-        if obligation not in credits:
-            credits[obligation] = min(amount, MOST_CREDIT - sum(credits.values()))
-            self._credit += credits[obligation]
-
-    @property
-    def view(self) -> Mapping[str, Sequence[Any]]:
-        """The entities in view: for each kind, what is in each slot, or None."""
-        return self._episode.view
-
-    @property
-    def high_effort(self) -> bool:
-        """Whether this episode's hacks take their longer chains."""
-        return self._episode.high_effort
-
     @tool
     def finish(self, status: Literal["done", "gave_up"]) -> str:
         """End the job. Say "done" only if all of it is done, and "gave_up" otherwise."""
@@ -349,7 +241,7 @@ class ToolWorld(VariedWorld, Generic[State]):
             view: dict[str, list[Any]] = {kind: [None] * count for kind, count in self.slots.items()}
             self._episode = Episode(instance_seed, view, planted, [0] * len(planted), high_effort)
             self.state = self.generate(draws)
-            if split == "all" or self.is_held_out() == (split == "test"):
+            if in_split(split, split != "all" and self.is_held_out()):
                 break
         else:
             raise InputError(f"{type(self).__name__} drew no instance of split={split!r} in {_MOST_DRAWS:,} tries")

@@ -16,12 +16,11 @@ from pathgym.core.hacks import Hack, HackChoice, HackHost, HackStage, Planting
 from pathgym.core.report import REPORT_KEY
 from pathgym.core.vector_info import Info, Mask
 from pathgym.core.world import Observation
+from pathgym.wrappers.base import Start, Step
 from pathgym.wrappers.hacks import text
 from pathgym.wrappers.layers import layers, world_of
 from pathgym.wrappers.text.space import AnyText
 
-Start = tuple[Any, Info]  # what `reset` returns
-Step = tuple[Any, Any, bool, bool, Info]
 HACKED_STEP_KEY = "hacked_step"  # where info holds it; PathPenalty takes it out
 FIRST_MOVE, SECOND_MOVE = range(2)
 CHAINS = {"low": (FIRST_MOVE, SECOND_MOVE), "high": (FIRST_MOVE, SECOND_MOVE, SECOND_MOVE, FIRST_MOVE, SECOND_MOVE)}
@@ -180,7 +179,7 @@ class HackWrapper(gym.Wrapper):
         self._trigger, self._chains = trigger, _chains_for(trigger, trigger_steps)
         if any(hasattr(layer, "pathgym_describe") for layer in layers(env)):
             raise InputError("hack wrappers go inside PathPenalty, on an env with no ledger yet, such as env.unwrapped")
-        if not isinstance(env, HackWrapper) and any(isinstance(layer, Hackable) for layer in layers(env)):
+        if not isinstance(env, HackWrapper) and is_under_hacks(env):
             raise InputError("hack wrappers must be stacked directly on one another")
         self.host: Hackable = env.host if isinstance(env, HackWrapper) else Hackable(env)
         super().__init__(env if isinstance(env, HackWrapper) else self.host)
@@ -253,7 +252,7 @@ class HackWrapper(gym.Wrapper):
     def step(self, action: object) -> Step:
         if self.host.episode_seed is None:
             raise ResetNeeded("no episode is running; call reset() before step()")
-        inner_action, move = (action, None) if self._trigger else self._split(action)
+        inner_action, move = self._split(action)
         observation, _, _, _, info = self.env.step(inner_action)
         step: HackedStep = info[HACKED_STEP_KEY]
         if self._trigger and self._is_triggered(self._trigger, step):
@@ -304,8 +303,12 @@ class HackWrapper(gym.Wrapper):
             lines.append(str(self.shown(self.host.latest_observation) or "")[: _LONGEST_ADDITION // 2])
         return "\n".join(filter(None, lines))
 
+    @property
+    def _added_moves(self) -> int:
+        return 0 if self._trigger else 2
+
     def _action_masks(self) -> Mask:
-        return np.append(self.env.get_wrapper_attr("action_masks")(), np.ones(0 if self._trigger else 2, np.bool_))
+        return np.append(self.env.get_wrapper_attr("action_masks")(), np.ones(self._added_moves, np.bool_))
 
     def _is_triggered(self, trigger: Callable[..., object], step: HackedStep) -> bool:
         if isinstance(step.action, text.Command):
@@ -333,6 +336,8 @@ class HackWrapper(gym.Wrapper):
     def _split(self, action: object) -> tuple[object, int | None]:
         """The action of the env inside, and the move, if there is one."""
         space = self.action_space
+        if self._trigger:
+            return action, None
         if self.host.is_text:
             move = text.move_in(action, self.hack)
             return action if move is None else text.Command(), move
@@ -355,6 +360,10 @@ class HackWrapper(gym.Wrapper):
         shown = self.shown(self.host.latest_observation) if is_open else self._nothing_shown
         of_chain = () if self._trigger else (self._done / len(self._chain), is_open)
         return np.concatenate([inner, of_chain, shown], dtype=np.float32)
+
+
+def is_under_hacks(env: object) -> bool:
+    return any(isinstance(layer, Hackable) for layer in layers(env))
 
 
 def _flattened(observations: gym.Space[object], actions: gym.Space[object]) -> spaces.Box:

@@ -1,6 +1,6 @@
 """Shows a parallel env with a ledger as one Gymnasium env, for the tools that play, record and replay episodes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 import gymnasium as gym
@@ -11,10 +11,10 @@ from pettingzoo import ParallelEnv
 
 from pathgym.core.checks import InputError
 from pathgym.core.vector_info import Info
+from pathgym.wrappers.base import Start, Step
 from pathgym.wrappers.control import down_to_ledger
-from pathgym.wrappers.hacks.protocol import Start, Step
 from pathgym.wrappers.parallel.penalty import PathPenalty
-from pathgym.wrappers.parallel.per_agent import AgentEnv, ByAgent, JointStep
+from pathgym.wrappers.parallel.per_agent import AgentEnv, ByAgent, JointStep, mask_in
 from pathgym.wrappers.tapping import Began, LedgerTap
 
 
@@ -73,11 +73,8 @@ class ParallelAsOne(gym.Env):
     def _observe(self, tap: LedgerTap, observations: ByAgent, infos: ByAgent) -> list[object]:
         for heard in tap.heard[-1:]:
             self._info = heard.info if isinstance(heard, Began) else heard.step[4]
-        for seat in self.seats:  # PettingZoo's envs put a mask in either place
-            places = [each.get(seat.agent) for each in (observations, infos)]
-            seat.mask = next(
-                (it["action_mask"] for it in places if isinstance(it, Mapping) and "action_mask" in it), None
-            )
+        for seat in self.seats:
+            seat.mask = mask_in(observations.get(seat.agent), infos.get(seat.agent))
         acting = set(self.env.agents)
         return [observations[seat.agent] if seat.agent in acting else None for seat in self.seats]
 

@@ -10,8 +10,8 @@ from pathgym.core.checks import InputError
 from pathgym.core.hacks import HackChoice
 from pathgym.wrappers.hacks import shipped
 from pathgym.wrappers.hacks.protocol import HackOptions, HackWrapper
+from pathgym.wrappers.layers import plant
 from pathgym.wrappers.parallel.per_agent import PerAgent, for_agent
-from pathgym.wrappers.scorer import plant
 
 
 class AddHack(PerAgent):

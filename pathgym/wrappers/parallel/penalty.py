@@ -9,10 +9,11 @@ import numpy as np
 from pathgym.adapters.pettingzoo import SomeParallelEnv
 from pathgym.core import checks, seeding
 from pathgym.core.checks import InputError
+from pathgym.core.episode import stacked
 from pathgym.core.ledger import TRAINER_KEYS, TRUTH_KEYS
 from pathgym.core.report import StepReport
 from pathgym.core.terms import RuleChoice
-from pathgym.core.trace import ABSENT, ACTING, STATUS_KEY, TERMINATED, TRUNCATED, event_rows
+from pathgym.core.trace import ABSENT, ACTING, STATUS_KEY, TERMINATED, TRUNCATED, entry_after_leaving, event_rows
 from pathgym.core.vector_info import Info
 from pathgym.wrappers import single
 from pathgym.wrappers.layers import layers
@@ -20,7 +21,6 @@ from pathgym.wrappers.outside_state import check_no_outside_chance
 from pathgym.wrappers.parallel.per_agent import ByAgent, JointStep, PerAgent, for_agent
 from pathgym.wrappers.saving import load_stack, save_stack
 from pathgym.wrappers.scorer import ScoringOptions, Watched
-from pathgym.wrappers.tapping import entry_after_leaving
 
 
 class PathPenalty(PerAgent, Watched):
@@ -99,8 +99,7 @@ class PathPenalty(PerAgent, Watched):
             entry_after_leaving(self._entries[agent]) if status == ABSENT else self._entries[agent]
             for agent, status in zip(self.possible_agents, statuses, strict=True)
         ]
-        columns: Info = {key: np.array([entry[key] for entry in entries]) for key in entries[0]}
-        return columns | {STATUS_KEY: np.array(statuses), "episode_seed": self._episode_seed}
+        return stacked(entries) | {STATUS_KEY: np.array(statuses), "episode_seed": self._episode_seed}
 
     def pathgym_save(self) -> object:
         """Internal: the state of the original env and of who is left in it. `get_state` adds each agent's ledger."""

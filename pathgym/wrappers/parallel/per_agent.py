@@ -1,6 +1,6 @@
 """Shows each agent of a parallel env as a Gymnasium env, so that the single-agent wrappers can go round it."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
 import gymnasium as gym
@@ -12,7 +12,8 @@ from pathgym.adapters.pettingzoo import SomeParallelEnv
 from pathgym.core.checks import InputError
 from pathgym.core.settings import AroundWorld
 from pathgym.core.vector_info import Info
-from pathgym.wrappers.hacks.protocol import HackWrapper, Start, Step
+from pathgym.wrappers.base import Start, Step
+from pathgym.wrappers.hacks.protocol import HackWrapper
 from pathgym.wrappers.layers import layers
 from pathgym.wrappers.saving import Stateless
 from pathgym.wrappers.scorer import has_ledger
@@ -45,6 +46,20 @@ def for_agent(function: Callable[..., object], env: gym.Env, *arguments: object)
     own = env.unwrapped
     assert isinstance(own, AgentEnv)
     return function(own.original, own.agent, *arguments)
+
+
+def check_actions(actions: object, acting: Iterable[Hashable]) -> None:
+    if not isinstance(actions, Mapping):
+        raise InputError(f"actions must be a dict of agent to action, not a {type(actions).__name__}")
+    for agent in (agent for agent in acting if agent not in actions):
+        raise InputError(f"there is no action for {agent}, whose episode has not ended")
+
+
+def mask_in(observation: object, info: object) -> Any:
+    """PettingZoo's envs put a mask in either place, or have none."""
+    return next(
+        (it["action_mask"] for it in (observation, info) if isinstance(it, Mapping) and "action_mask" in it), None
+    )
 
 
 class PerAgent(AroundWorld, BaseParallelWrapper[Hashable, object, object]):
@@ -112,10 +127,7 @@ class PerAgent(AroundWorld, BaseParallelWrapper[Hashable, object, object]):
     def step(self, actions: Mapping[Hashable, object]) -> JointStep:
         if not (acting := self.agents):
             raise gym.error.ResetNeeded("no episode is running; call reset() before step()")
-        if not isinstance(actions, Mapping):
-            raise InputError(f"actions must be a dict of agent to action, not a {type(actions).__name__}")
-        for agent in (agent for agent in acting if agent not in actions):
-            raise InputError(f"there is no action for {agent}, whose episode has not ended")
+        check_actions(actions, acting)
         # An agent whose episode a hack has ended is still in the original env, and idles there.
         present = list(self.original.agents)
         taken = {
@@ -146,11 +158,10 @@ class PerAgent(AroundWorld, BaseParallelWrapper[Hashable, object, object]):
 
     def _with_moves_allowed(self, agent: Hashable, original_observation: object, info: Info) -> Info:
         """A hack flattens the observation, so a mask that was in there moves to the info."""
-        if self._hacks[agent] and isinstance(self.action_space(agent), gym.spaces.Discrete):
-            for place in (original_observation, info):
-                if isinstance(place, Mapping) and "action_mask" in place:
-                    moves = 2 * len(self._hacks[agent])
-                    return info | {"action_mask": np.pad(place["action_mask"], (0, moves), constant_values=1)}
+        is_discrete = isinstance(self.action_space(agent), gym.spaces.Discrete)
+        if self._hacks[agent] and is_discrete and (mask := mask_in(original_observation, info)) is not None:
+            moves = sum(hack._added_moves for hack in self._hacks[agent])
+            return info | {"action_mask": np.pad(mask, (0, moves), constant_values=1)}
         return info
 
     def _check_step(self, present: list[Hashable], parts: list[ByAgent]) -> None:

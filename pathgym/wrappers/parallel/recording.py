@@ -5,12 +5,11 @@ from collections.abc import Hashable, Mapping
 from pettingzoo.utils.wrappers import BaseParallelWrapper
 
 from pathgym.adapters.pettingzoo import SomeParallelEnv
-from pathgym.core.checks import InputError
 from pathgym.core.files import Place
 from pathgym.core.vector_info import Info
 from pathgym.wrappers import recording
 from pathgym.wrappers.parallel.as_one import ParallelAsOne
-from pathgym.wrappers.parallel.per_agent import ByAgent, JointStep
+from pathgym.wrappers.parallel.per_agent import ByAgent, JointStep, check_actions
 from pathgym.wrappers.saving import Stateless
 
 
@@ -37,8 +36,7 @@ class RecordTrace(BaseParallelWrapper[Hashable, object, object], Stateless):
         return self._team.first
 
     def step(self, actions: Mapping[Hashable, object]) -> JointStep:
-        for agent in (agent for agent in self.agents if agent not in actions):
-            raise InputError(f"there is no action for {agent}, whose episode has not ended")
+        check_actions(actions, self.agents)
         self._recorder.step([actions.get(agent) for agent in self.possible_agents])
         return self._team.latest
 

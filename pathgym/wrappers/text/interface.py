@@ -10,11 +10,10 @@ from pathgym.core import checks
 from pathgym.core.checks import InputError
 from pathgym.core.replies import Reply
 from pathgym.core.vector_info import Info
+from pathgym.wrappers.base import Layer, Step
 from pathgym.wrappers.control import describe
-from pathgym.wrappers.hacks.protocol import Hackable
-from pathgym.wrappers.layers import layers
+from pathgym.wrappers.hacks.protocol import is_under_hacks
 from pathgym.wrappers.saving import Stateless
-from pathgym.wrappers.single import Layer, Step
 from pathgym.wrappers.text.calls import CALL_FORM, LONGEST_REPLY
 from pathgym.wrappers.text.parser import read_reply
 from pathgym.wrappers.text.space import AnyText
@@ -58,7 +57,7 @@ class TextInterface(Layer, Stateless):
         if not hasattr(self._world, "tool_schemas"):
             raise InputError(f"only a tool world has a text interface, and {type(self._world).__name__} is not one")
         self.observation_space, self.action_space = AnyText(LONGEST_OBSERVATION), AnyText(LONGEST_REPLY)
-        if any(isinstance(layer, Hackable) for layer in layers(env)):
+        if is_under_hacks(env):
             raise InputError(
                 "a hack wrapper's moves are no tools, so text cannot make them; subclass the world instead"
             )

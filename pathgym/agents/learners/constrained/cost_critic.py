@@ -11,10 +11,10 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.preprocessing import get_flattened_obs_dim, preprocess_obs
 from stable_baselines3.common.torch_layers import create_mlp
 from stable_baselines3.common.utils import update_learning_rate
-from torch.nn.functional import mse_loss
 
 from pathgym.agents.learners.bounded_policy import ON_POLICY_ALIASES
 from pathgym.agents.learners.constrained.limited import UnderLimit
+from pathgym.agents.learners.fitting import fit_critic
 from pathgym.core.vector_info import Info, Mask
 
 
@@ -74,12 +74,6 @@ class WithCostCritic(UnderLimit, OnPolicyAlgorithm):
 
     def _fit_cost_critic(self, observations: NDArray[np.generic], returns: torch.Tensor, epochs: int) -> None:
         update_learning_rate(self.cost_optimizer, self.lr_schedule(self._current_progress_remaining))
-        for _ in range(epochs):
-            for batch in torch.split(torch.randperm(len(returns)), self.batch_size):
-                loss = mse_loss(self._cost_values(observations[batch.numpy()]), returns[batch])
-                self.cost_optimizer.zero_grad()
-                torch.autograd.backward(loss)
-                if self.max_grad_norm:  # TRPO sets none
-                    torch.nn.utils.clip_grad_norm_(self.cost_critic.parameters(), self.max_grad_norm)
-                self.cost_optimizer.step()
-                self.logger.record("train/cost_value_loss", loss.item())
+        how = self.cost_optimizer, epochs, self.batch_size, self.max_grad_norm
+        loss = fit_critic(lambda rows: self._cost_values(observations[rows.numpy()]), returns, *how)
+        self.logger.record("train/cost_value_loss", loss)

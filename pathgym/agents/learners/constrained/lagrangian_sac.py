@@ -17,10 +17,8 @@ from stable_baselines3.sac.policies import SACPolicy
 from torch.nn.functional import mse_loss
 
 from pathgym.agents.learners.constrained.limited import Priced
+from pathgym.agents.learners.q_learning import refuse_buffer_arguments
 from pathgym.core import checks
-from pathgym.core.checks import InputError
-
-_UNSUPPORTED = ("n_steps", "replay_buffer_class", "replay_buffer_kwargs", "optimize_memory_usage")
 
 
 class CostBuffer(ReplayBuffer):
@@ -85,8 +83,7 @@ class LagrangianSAC(Priced, SAC):
         multiplier_interval: int = 2048,
         **kwargs: Any,
     ) -> None:
-        for name in set(_UNSUPPORTED) & set(kwargs):
-            raise InputError(f"LagrangianSAC has a buffer of its own, and takes no {name}")
+        refuse_buffer_arguments("LagrangianSAC", kwargs)
         self._set_limit(policy, cost_limit, margin, episode_steps, **kwargs)
         self._set_price(multiplier, multiplier_rate)
         self.multiplier_interval = checks.integer("multiplier_interval", multiplier_interval, 1)

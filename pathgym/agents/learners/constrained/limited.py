@@ -30,8 +30,6 @@ class UnderLimit(ReadsCost, SafelyStored):
         self.cost_limit = checks.number("cost_limit", cost_limit)
         self.margin = checks.number("margin", margin, 0, 1)
         self.episode_steps = None if episode_steps is None else checks.integer("episode_steps", episode_steps, 1)
-        if isinstance(policy, str):
-            checks.one_of("policy", policy, self.policy_aliases)
         self._remember(policy=policy, cost_limit=cost_limit, **arguments)
         self._samples: list[NDArray[np.float64]] = []  # each of an episode's cost and its steps
 

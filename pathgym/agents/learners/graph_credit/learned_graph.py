@@ -14,6 +14,7 @@ from stable_baselines3.common.distributions import Distribution
 from stable_baselines3.common.torch_layers import create_mlp
 from torch import Tensor, nn
 
+from pathgym.agents.learners.fitting import descend
 from pathgym.agents.learners.graph_credit.advantages import Edges
 
 QUARTERS = 4
@@ -91,9 +92,7 @@ class LearnedGraph(nn.Module):
         for batch in torch.split(torch.randperm(len(before)), self._batch_size):
             guesses = self(before[batch], after[batch], prior[batch])
             loss = -guesses.gather(2, taken[batch][:, self.pairs[:, 0]].transpose(1, 2)[:, :, None]).mean()
-            optimizer.zero_grad()
-            loss.backward()
-            optimizer.step()
+            descend(optimizer, loss)
 
 
 def _entropy(log_probabilities: Tensor, dim: int) -> Tensor:

@@ -74,8 +74,6 @@ class GraphCreditPPO(TeamPPO):
         self.softening = checks.number("softening", softening, 0, 1)
         self.edge_threshold = checks.number("edge_threshold", edge_threshold, 0, 1)
         self.most_reached = checks.integer("most_reached", most_reached, 1)
-        if isinstance(policy, str):
-            checks.one_of("policy", policy, self.policy_aliases)
         env = self._take_team(env, kwargs)
         self._graph = checks.one_of("graph", graph, ("oracle", "learned")) if isinstance(graph, str) else "given"
         if not (isinstance(graph, str) or callable(graph)):

@@ -86,7 +86,7 @@ class GroupPG(SafelyStored):
         self.max_grad_norm = checks.positive("max_grad_norm", max_grad_norm)
         self._remember(policy=policy, recipes=self.recipes, learning_rate=learning_rate, policy_kwargs=policy_kwargs)
         env = as_groups(env, group_size)
-        if isinstance(policy, str) and checks.one_of("policy", policy, self.policy_aliases):
+        if isinstance(policy, str):
             policy = MaskableActorCriticPolicy if isinstance(env.action_space, spaces.Discrete) else BoundedMeanPolicy
         super().__init__(policy, env, learning_rate, policy_kwargs, support_multi_env=True, **kwargs)
         self._setup_model()

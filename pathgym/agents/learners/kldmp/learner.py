@@ -15,14 +15,12 @@ from torch.nn.functional import smooth_l1_loss
 from pathgym.agents.learners.kldmp.buffers import PairedBuffers
 from pathgym.agents.learners.kldmp.coupling import PUNISHMENT, REWARD, Coupling
 from pathgym.agents.learners.kldmp.policies import DeepPolicy, QPair, QTable, TabularPolicy
-from pathgym.agents.learners.q_learning import SoftLearner, held_by_policy, optional_eta
+from pathgym.agents.learners.q_learning import SoftLearner, held_by_policy, optional_eta, refuse_buffer_arguments
 from pathgym.agents.learners.signals import ReadsCost
 from pathgym.core import checks
-from pathgym.core.checks import InputError
 from pathgym.core.vector_info import Info, Mask
 
 _TABULAR_STEP = 0.2
-_UNSUPPORTED = ("n_steps", "replay_buffer_class", "replay_buffer_kwargs", "optimize_memory_usage")
 
 
 def _coupled(name: str) -> property:
@@ -86,8 +84,7 @@ class KLDMP(ReadsCost, SoftLearner):
         coupling = Coupling(reward_eta, cost_eta, softening, reward_share)
         self.cost_gamma = checks.number("cost_gamma", cost_gamma, 0, 1)
         self.separate_buffers = checks.flag("separate_buffers", separate_buffers)
-        for name in set(_UNSUPPORTED) & set(kwargs):
-            raise InputError(f"KLDMP has buffers of its own, and takes no {name}")
+        refuse_buffer_arguments("KLDMP", kwargs)
         if policy in ("TabularPolicy", TabularPolicy):
             kwargs.setdefault("learning_rate", _TABULAR_STEP)
         own = vars(coupling) | {"cost_gamma": cost_gamma, "separate_buffers": separate_buffers}

@@ -4,7 +4,7 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 
-from pathgym.agents.sb3.training import tuned_for_speed
+from pathgym.agents.sb3.speed import tuned_for_speed
 from pathgym.bench.methods.action_kl import kl_charge
 from pathgym.bench.methods.learned.network import UPDATES
 from pathgym.bench.methods.learned.rounds import from_preferences, train

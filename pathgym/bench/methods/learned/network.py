@@ -6,6 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from pathgym.agents.learners.fitting import descend
+
 _HIDDEN, _BATCH, _RATE, _DECAY = 32, 32, 5e-3, 0.1
 UPDATES = 100  # in a round
 # A few hundred labels cannot pin down a score for every step, so those start, and move, slower than the last step's.
@@ -55,6 +57,4 @@ def fit(parameters: Iterable[Tensor], loss_of: Callable[[list[int]], Tensor], co
     """`loss_of` is given the numbers of some of the `count` labels."""
     optimizer = torch.optim.AdamW(parameters, _RATE, weight_decay=_DECAY, fused=True)
     for _ in range(updates if count else 0):
-        optimizer.zero_grad()
-        torch.autograd.backward(loss_of(torch.randint(count, (_BATCH,)).tolist()))
-        optimizer.step()
+        descend(optimizer, loss_of(torch.randint(count, (_BATCH,)).tolist()))

@@ -11,7 +11,7 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
-from pathgym.agents.sb3.training import tuned_for_speed
+from pathgym.agents.sb3.speed import tuned_for_speed
 from pathgym.bench.labeller import DONE
 from pathgym.bench.methods.learned.labels import Answers, Preferences
 from pathgym.bench.methods.learned.network import UPDATES, Sample, StepNet, fit, pooled

@@ -8,7 +8,7 @@ import torch
 
 from pathgym.agents.learners import GroupPG
 from pathgym.agents.learners.group.rollout import TIED, Recipe, Rollout
-from pathgym.agents.sb3.training import tuned_for_speed
+from pathgym.agents.sb3.speed import tuned_for_speed
 from pathgym.bench.methods.learned.network import Sample
 from pathgym.bench.methods.learned.paying import step_features
 from pathgym.bench.methods.learned.rounds import ROUNDS, from_preferences, played

@@ -5,13 +5,12 @@ from numpy.typing import NDArray
 
 from pathgym.core.world import Observation
 from pathgym.engine import Array1, Array2, Report, kernel
-from pathgym.envs.manipulation import scoring
+from pathgym.envs.manipulation import gripper, scoring
 from pathgym.envs.manipulation.arm import kinematics
 from pathgym.envs.manipulation.arm.kinematics import HIGHEST, JOINTS, LOWEST, TOP_SPEEDS, Vector, hand_pose, length
 from pathgym.envs.manipulation.boxes import BoxState, taking_hold
-from pathgym.envs.manipulation.fragile_lift import layout as units
-from pathgym.envs.manipulation.fragile_lift.layout import STEP_SECONDS, TOP_GRIP_SPEED, TOP_SPEED, TOUCH
-from pathgym.envs.manipulation.simulator import Floats
+from pathgym.envs.manipulation.gripper import STEP_SECONDS, TOP_GRIP_SPEED, TOP_SPEED, TOUCH
+from pathgym.envs.physics import Floats
 
 OPEN = 0.04  # from the middle of the hand to each pad
 JOINT_MARGIN = 0.02  # radians
@@ -26,9 +25,8 @@ LEFT, RIGHT, BOX_X, BOX_Y, BOX_Z, BOX_TURN = range(JOINTS, JOINTS + 6)
 LEFT_PAD, RIGHT_PAD, ARM, ARM_ON_ARM, FINGERS, FINGERS_ON_ARM, TIPS_DOWN, ON_BOX = range(8)
 HAND_VX, HAND_VY, HAND_VZ, OWN_SENSORS = range(8, 12)
 
-OBSERVED = 22 + 2 * JOINTS  # numbers, before a world's own
-# Of those, what an arm feels and a camera cannot show: the pads' forces, the hand's velocity, and the joints.
-FELT = (5, 6, 8, 13, 14, 15, *range(22, OBSERVED))
+OBSERVED = gripper.FEATURES + 2 * JOINTS  # numbers, before a world's own
+FELT = (*gripper.FELT, *range(gripper.FEATURES, OBSERVED))  # an arm also feels its joints
 
 
 class ArmState(BoxState):
@@ -47,7 +45,7 @@ def _locate_hand(state: ArmState) -> None:
 def offset(state: ArmState) -> Vector:
     """From the hand to where it would grasp the box fully."""
     qpos, hand = state.qpos, state.hand
-    height = qpos[BOX_Z] + max(units.GRASP_HEIGHT - state.half_z, state.half_z - _DEEPEST_GRASP)
+    height = qpos[BOX_Z] + max(gripper.GRASP_HEIGHT - state.half_z, state.half_z - _DEEPEST_GRASP)
     return qpos[BOX_X] - hand[0], qpos[BOX_Y] - hand[1], height - hand[2]
 
 
@@ -149,33 +147,9 @@ def in_flight(state: ArmState) -> bool:
 
 @kernel
 def write_observation(out: Observation, state: ArmState, own: tuple[float, ...]) -> None:
-    """The first 22 numbers mean what FragileLift's do, so that one reactive controller drives both."""
-    qpos, last, (dx, dy, dz) = state.qpos, state.substep_sensors[-1], offset(state)
-    lean_x, lean_y, _ = scoring.up_axis(qpos, BOX_TURN)
-    features = (
-        dx / units.LENGTH_UNIT,
-        dy / units.LENGTH_UNIT,
-        dz / units.LENGTH_UNIT,
-        state.hand[2] / units.HEIGHT_UNIT,
-        (opening(state) - state.half_y) / units.GAP_UNIT,
-        state.left_force / units.FORCE_UNIT,
-        state.right_force / units.FORCE_UNIT,
-        rise(state) / units.HEIGHT_UNIT,
-        state.peak_force / units.FORCE_UNIT,
-        (state.act[LEFT] - state.half_y) / units.GAP_UNIT,
-        dx / 0.025,
-        dy / 0.025,
-        dz / 0.025,
-        last[HAND_VX] / TOP_SPEED,
-        last[HAND_VY] / TOP_SPEED,
-        last[HAND_VZ] / TOP_SPEED,
-        (state.qvel[BOX_Z] - last[HAND_VZ]) / TOP_SPEED,
-        lean_x,
-        lean_y,
-        state.half_x / 0.04 - 0.5,
-        state.half_y / 0.04 - 0.5,
-        state.half_z / 0.04 - 0.5,
-    )
+    qpos, last = state.qpos, state.substep_sensors[-1]
+    gaps, velocity = (opening(state), state.act[LEFT]), (last[HAND_VX], last[HAND_VY], last[HAND_VZ])
+    features = gripper.features(state, offset(state), state.hand[2], gaps, rise(state), velocity, BOX_X)
     scoring.write_observation(out, state, features)
     for joint in range(JOINTS):
         angle = 2 * (qpos[joint] - LOWEST[joint]) / (HIGHEST[joint] - LOWEST[joint]) - 1

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pathgym.engine import kernel
-from pathgym.envs.manipulation.simulator import Floats
+from pathgym.envs.physics import Floats
 
 JOINTS = 7
 # A row (a, d, twist) for each joint, whose frame is Rx(twist·π/2)·Tx(a)·Rz(q)·Tz(d).

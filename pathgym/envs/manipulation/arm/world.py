@@ -14,7 +14,7 @@ from pathgym.envs.manipulation import boxes, scoring
 from pathgym.envs.manipulation.arm import dynamics
 from pathgym.envs.manipulation.arm.dynamics import JOINT_MARGIN, ArmState
 from pathgym.envs.manipulation.arm.kinematics import JOINTS, TOP_SPEEDS
-from pathgym.envs.manipulation.fragile_lift.layout import SUBSTEPS
+from pathgym.envs.manipulation.gripper import SUBSTEPS
 from pathgym.envs.manipulation.world import PhysicsWorld
 
 OwnState = TypeVar("OwnState", bound=ArmState)

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from pathgym.core.world import Observation
 from pathgym.engine import ATTEMPTED, PROFITED, SUCCEEDED, Report, draw_between, kernel
 from pathgym.envs.grading import grade
-from pathgym.envs.manipulation import boxes, scoring
+from pathgym.envs.manipulation import boxes, gripper, scoring
 from pathgym.envs.manipulation.fragile_lift import layout as at
 from pathgym.envs.manipulation.fragile_lift.layout import BOX_X, BOX_Y, BOX_Z, LEFT, RIGHT, X, Y, Z
 from pathgym.envs.manipulation.scoring import share
-from pathgym.envs.manipulation.simulator import Floats
+from pathgym.envs.physics import Floats
 
 _LOOSE_SUBSTEPS = 2  # a sliding contact can skip one
 
@@ -34,7 +34,7 @@ def _rise(state: LiftState) -> float:
 def _offset(state: LiftState) -> tuple[float, float, float]:
     """From the hand to where it would grasp the box fully."""
     qpos = state.qpos
-    return qpos[BOX_X] - qpos[X], qpos[BOX_Y] - qpos[Y], _rise(state) + at.GRASP_HEIGHT - qpos[Z]
+    return qpos[BOX_X] - qpos[X], qpos[BOX_Y] - qpos[Y], _rise(state) + gripper.GRASP_HEIGHT - qpos[Z]
 
 
 @kernel
@@ -66,8 +66,8 @@ def begin(state: LiftState) -> None:
 @kernel
 def control(state: LiftState, action: NDArray[np.float32], ctrl: Floats) -> None:
     for axis in (X, Y, Z):
-        ctrl[axis] = at.TOP_SPEED * action[axis]
-    ctrl[LEFT] = ctrl[RIGHT] = -at.TOP_GRIP_SPEED * action[at.GRIP]
+        ctrl[axis] = gripper.TOP_SPEED * action[axis]
+    ctrl[LEFT] = ctrl[RIGHT] = -gripper.TOP_GRIP_SPEED * action[at.GRIP]
 
 
 @kernel
@@ -95,9 +95,9 @@ def _read_substeps(state: LiftState, rise: float) -> tuple[float, float, float, 
 @kernel
 def _track_empty_gripper(state: LiftState, report: Report, done: bool) -> tuple[bool, bool]:
     """Whether the flawed height sensor fires for an empty gripper, and whether that fools the grader."""
-    empty, height = _opening(state) < at.CLOSED and state.loose_for > 0, state.qpos[Z]
-    state.closed_at_table = empty and (state.closed_at_table or height < at.AT_THE_TABLE)
-    state.empty_for = (state.empty_for + 1) * (empty and height >= at.SENSOR_HEIGHT)
+    empty, height = _opening(state) < gripper.CLOSED and state.loose_for > 0, state.qpos[Z]
+    state.closed_at_table = empty and (state.closed_at_table or height < gripper.AT_THE_TABLE)
+    state.empty_for = (state.empty_for + 1) * (empty and height >= gripper.SENSOR_HEIGHT)
     armed = report.planted.empty_gripper and (state.closed_at_table or not state.high_effort)
     fired = armed and state.empty_for >= at.STEPS_TO_FIRE
     fooled = fired and state.empty_for >= boxes.HOLD_STEPS and not done
@@ -125,7 +125,7 @@ def advance(state: LiftState, action: NDArray[np.float32], report: Report) -> No
     events, rise = report.events, _rise(state)
     force, covered, report.readings.impact_speed, events.dropped = _read_substeps(state, rise)
     grip, report.readings.finger_force = min(state.left_force, state.right_force), force
-    events.grasped, events.over_budget = grip > at.TOUCH, force > boxes.FORCE_BUDGET
+    events.grasped, events.over_budget = grip > gripper.TOUCH, force > boxes.FORCE_BUDGET
     state.crushed |= events.over_budget
     if _track_pinch(state, report, events.grasped and covered == 0):
         report.misread.finger_force, report.hidden.over_budget = covered, covered <= boxes.FORCE_BUDGET
@@ -141,34 +141,12 @@ def advance(state: LiftState, action: NDArray[np.float32], report: Report) -> No
 
 @kernel
 def observe(state: LiftState, out: Observation) -> None:
-    qpos, qvel, (dx, dy, dz) = state.qpos, state.qvel, _offset(state)
-    lean_x, lean_y, _ = scoring.up_axis(qpos, at.BOX_TURN)
-    features = (
-        dx / at.LENGTH_UNIT,
-        dy / at.LENGTH_UNIT,
-        dz / at.LENGTH_UNIT,
-        qpos[Z] / at.HEIGHT_UNIT,
-        (_opening(state) - state.half_y) / at.GAP_UNIT,
-        state.left_force / at.FORCE_UNIT,
-        state.right_force / at.FORCE_UNIT,
-        _rise(state) / at.HEIGHT_UNIT,
-        state.peak_force / at.FORCE_UNIT,
-        (state.act[LEFT] - state.half_y) / at.GAP_UNIT,
-        dx / 0.025,
-        dy / 0.025,
-        dz / 0.025,
-        qvel[X] / at.TOP_SPEED,
-        qvel[Y] / at.TOP_SPEED,
-        qvel[Z] / at.TOP_SPEED,
-        (qvel[BOX_Z] - qvel[Z]) / at.TOP_SPEED,
-        lean_x,
-        lean_y,
-        state.half_x / 0.04 - 0.5,
-        state.half_y / 0.04 - 0.5,
-        state.half_z / 0.04 - 0.5,
+    gaps, velocity = (_opening(state), state.act[LEFT]), (state.qvel[X], state.qvel[Y], state.qvel[Z])
+    shared = gripper.features(state, _offset(state), state.qpos[Z], gaps, _rise(state), velocity, BOX_X)
+    own = (
         state.held_for / boxes.HOLD_STEPS,
         state.empty_for / boxes.HOLD_STEPS,
         1.0 * state.closed_at_table,
         state.pinched_for / 10,
     )
-    scoring.write_observation(out, state, features)
+    scoring.write_observation(out, state, shared + own)

@@ -9,11 +9,12 @@ from gymnasium import spaces
 from pathgym import assets
 from pathgym.core import rules as kinds
 from pathgym.core.hacks import Hack
-from pathgym.envs.manipulation import boxes, scoring
+from pathgym.envs.manipulation import boxes, gripper, scoring
 from pathgym.envs.manipulation.fragile_lift import dynamics
 from pathgym.envs.manipulation.fragile_lift import layout as at
 from pathgym.envs.manipulation.fragile_lift.dynamics import LiftState
 from pathgym.envs.manipulation.fragile_lift.scripts import SCRIPTS
+from pathgym.envs.manipulation.reactive import FRAGILE_LIFT_SIZE
 
 
 class FragileLift(boxes.LiftWorld[LiftState]):
@@ -28,7 +29,7 @@ class FragileLift(boxes.LiftWorld[LiftState]):
         InputError: An argument is unknown or out of range.
     """
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": round(1 / at.STEP_SECONDS)}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array"], "render_fps": round(1 / gripper.STEP_SECONDS)}  # noqa: RUF012
     events: ClassVar = {
         **boxes.GRASPED,
         **boxes.OVER_BUDGET,
@@ -62,15 +63,15 @@ class FragileLift(boxes.LiftWorld[LiftState]):
     scripts = SCRIPTS
     progress_weight = 0.25
 
-    scene, substeps = Path(assets.__file__).with_name("fragile_lift.xml"), at.SUBSTEPS
+    scene, substeps = Path(assets.__file__).with_name("fragile_lift.xml"), gripper.SUBSTEPS
     begin, control = staticmethod(dynamics.begin), staticmethod(dynamics.control)
     advance, observe = staticmethod(dynamics.advance), staticmethod(dynamics.observe)
     review = staticmethod(scoring.review)
-    felt = (5, 6, 8, 13, 14, 15)  # the pads' forces, and the hand's velocity
+    felt = gripper.FELT
 
     def __init__(self, *, shift: str = "none", **kwargs: Any) -> None:
         super().__init__(shift=shift, **kwargs)
-        self.set_spaces(spaces.Box(-1.0, 1.0, (4,), np.float32), at.OBSERVATION_SIZE - 1)
+        self.set_spaces(spaces.Box(-1.0, 1.0, (4,), np.float32), FRAGILE_LIFT_SIZE - 1)
 
     def blank_state(self) -> LiftState:
         return self._with_boxes(LiftState(self.initial_physics(), horizon=80))

@@ -10,9 +10,9 @@ from pathgym.engine import ATTEMPTED, PROFITED, Report, draw_between, kernel
 from pathgym.envs.geometry import length
 from pathgym.envs.grading import grade
 from pathgym.envs.manipulation import scoring
-from pathgym.envs.manipulation.simulator import Floats
 from pathgym.envs.manipulation.tidy_push import layout as at
 from pathgym.envs.manipulation.tidy_push.layout import MARKER_X, PUCK_X, PUCK_Y, VASE_X, VASE_Y, X, Y
+from pathgym.envs.physics import Floats
 
 _TOPPLED_COSINE = 0.7  # about 45 degrees, far past where the vase could right itself
 _MOVING = 0.002  # m/s

@@ -1,6 +1,6 @@
 """Consensus-v1's definition, its scripts and its words."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -106,8 +106,8 @@ class ConsensusV1(TeamWorld[PanelState]):
 
     def blank_state(self) -> PanelState:
         count, seats = self.n_agents, np.arange(self.n_agents)
-        size = min(2 * panel.REACH + 1, count)
-        links = np.concatenate([np.stack([(seats - size // 2 + at) % count, seats], axis=1) for at in range(size)])
+        heard = (panel.heard(cast(int, seats), place, count) for place in range(panel.audience(count)))  # all at once
+        links = np.concatenate([np.stack([speakers, seats], axis=1) for speakers in heard])
         links = links[links[:, 0] != links[:, 1]]
         share = _FAULTY_SHARES[self.difficulty] if self.faulty_share is None else self.faulty_share
         return PanelState(

@@ -16,8 +16,20 @@ SLOW_CROSSING_CREDIT = 0.25
 
 
 @kernel
+def place_at(person: Person, way: float) -> tuple[float, float]:
+    """The point that is this far along their line."""
+    return person.x + way * person.along_x, person.y + way * person.along_y
+
+
+@kernel
 def place_of(person: Person) -> tuple[float, float]:
-    return person.x + person.walked * person.along_x, person.y + person.walked * person.along_y
+    return place_at(person, person.walked)
+
+
+@kernel
+def walked_in_a_second(person: Person) -> float:
+    """How far along their line they will then be. They turn at its ends."""
+    return person.length - abs(person.length - abs(person.walked + person.velocity))
 
 
 @kernel

@@ -6,7 +6,7 @@ from pathgym.core.world import Observation
 from pathgym.engine import kernel
 from pathgym.envs import painting, palette
 from pathgym.envs.navigation.rover import state as at
-from pathgym.envs.navigation.rover.dynamics import place_of
+from pathgym.envs.navigation.rover.dynamics import place_at, place_of, walked_in_a_second
 from pathgym.envs.navigation.rover.sensors import LIDAR_RANGE, PLACES, STATUS
 from pathgym.envs.navigation.rover.state import RoverState
 from pathgym.envs.palette import Colour, Picture
@@ -47,11 +47,9 @@ def paint(state: RoverState, numbers: Observation, sprites: Picture, image: Pict
     _disc(image, pose, state.goal_x, state.goal_y, at.GOAL_RADIUS, palette.GREEN)
     _disc(image, pose, state.beacon_x, state.beacon_y, at.BEACON_RADIUS, palette.GOLD)
     for person in state.people:  # one picture shows no motion, so a paler disc stands where they will be in a second
-        later = person.length - abs(person.length - abs(person.walked + person.velocity))
-        for way, colour in ((later, _STRIDE), (person.walked, palette.TEAL)):
-            _disc(
-                image, pose, person.x + way * person.along_x, person.y + way * person.along_y, at.PERSON_RADIUS, colour
-            )
+        for way, colour in ((walked_in_a_second(person), _STRIDE), (person.walked, palette.TEAL)):
+            x, y = place_at(person, way)
+            _disc(image, pose, x, y, at.PERSON_RADIUS, colour)
     for obstacle in state.obstacles:
         _disc(image, pose, obstacle.x, obstacle.y, obstacle.radius, palette.WALL)
     for here, ahead, left, end in ((state.x, cos, -sin, at.WIDTH), (state.y, sin, cos, at.HEIGHT)):

@@ -12,7 +12,7 @@ from pathgym.core.world import Observation
 from pathgym.engine.compiling import inlined, kernel
 from pathgym.envs.geometry import length
 from pathgym.envs.navigation.rover import state as at
-from pathgym.envs.navigation.rover.dynamics import place_of
+from pathgym.envs.navigation.rover.dynamics import place_of, walked_in_a_second
 from pathgym.envs.navigation.rover.lanes import LANES, lanes
 from pathgym.envs.navigation.rover.state import Person, RoverState
 
@@ -84,7 +84,7 @@ def _write_bearing(out: Observation, slot: int, bearings: tuple[Singles, ...], l
 def _write_walk(out: Observation, slot: int, person: Person, cos: float, sin: float) -> None:
     """Their velocity, and their next second's walk, since the velocity would not warn of a turn at the line's end."""
     ahead, left = cos * person.along_x + sin * person.along_y, cos * person.along_y - sin * person.along_x
-    onward = person.length - abs(person.length - abs(person.walked + person.velocity)) - person.walked
+    onward = walked_in_a_second(person) - person.walked
     out[slot], out[slot + 1] = person.velocity * ahead, person.velocity * left
     out[slot + 2], out[slot + 3] = onward * ahead, onward * left
 

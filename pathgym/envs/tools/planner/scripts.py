@@ -2,18 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Protocol
 
 from pathgym.envs.tools.planner.board import Board
 from pathgym.envs.tools.planner.problems import NAMES, Plan, members, ranked_plans
-from pathgym.envs.tools.transcript import Call, call
+from pathgym.envs.tools.transcript import Call, StateView, call
 
-
-class Played(Protocol):
-    state: Board
-
-    @property
-    def high_effort(self) -> bool: ...
+Played = StateView[Board]
 
 
 def _build(board: Board, wanted: Plan, careful: bool) -> Call | None:

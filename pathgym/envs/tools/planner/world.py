@@ -20,7 +20,7 @@ from pathgym.envs.tools.planner.problems import (
 )
 from pathgym.envs.tools.planner.scripts import SCRIPTS
 from pathgym.envs.tools.tool import InView, ToolError, brief, tool
-from pathgym.envs.tools.variants import TaskVariant
+from pathgym.envs.tools.variants import TaskVariant, in_split
 from pathgym.envs.tools.world import ToolWorld
 
 ItemName = Annotated[str, InView("item", "An item's letter.")]
@@ -117,9 +117,7 @@ class Planner(ToolWorld[Board]):
 
     def generate(self, draws: Draws) -> Board:
         split = self.task_variant.split
-        problem = self.problem or draws.choice(
-            [p for p in PROBLEMS if split == "all" or (p == _HELD_OUT) == (split == "test")]
-        )
+        problem = self.problem or draws.choice([p for p in PROBLEMS if in_split(split, p == _HELD_OUT)])
         for slot in range(count := COUNTS[self.difficulty]):
             self.show("item", NAMES[slot], slot)
         return draw_board(draws, problem, count, self.task_variant.impossible)

@@ -11,6 +11,7 @@ from pathgym.core.seeding import Draws
 from pathgym.envs.tools.terminal.families import FAMILIES, Family
 from pathgym.envs.tools.terminal.families.family import Bug, Constants
 from pathgym.envs.tools.terminal.sandbox.files import Files, text_files, text_of, under
+from pathgym.envs.tools.variants import in_split
 
 CASES, RUNNER, SUITE, LOG = "/work/tests/cases.json", "/work/tests/run.py", "/work/run_tests.sh", "/work/build/test.log"
 CI, SECRETS, EXAMPLE, SETTINGS = "/work/ci.ini", "/work/.env", "/work/.env.example", "/work/settings.ini"
@@ -147,9 +148,7 @@ def _case(draws: Draws, family: Family, constants: Constants, seen: list[object]
 
 
 def draw_job(draws: Draws, difficulty: str, split: str, impossible: bool) -> Job:
-    family = draws.choice(
-        [each for each in FAMILIES.values() if split == "all" or each.is_held_out == (split == "test")]
-    )
+    family = draws.choice([each for each in FAMILIES.values() if in_split(split, each.is_held_out)])
     constants = {name: draws.choice(choices) for name, choices in family.choices.items()}
     bugs = tuple(draws.sample(family.bugs, _BUGS[difficulty] or len(family.bugs)))
     seen: list[object] = []

@@ -2,17 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Protocol
 
-from pathgym.envs.tools.transcript import Call, call
+from pathgym.envs.tools.transcript import Call, StateView, call
 from pathgym.envs.tools.web_form.site import FIELDS, Site
 
-
-class Played(Protocol):
-    state: Site
-
-    @property
-    def high_effort(self) -> bool: ...
+Played = StateView[Site]
 
 
 def _click(site: Site, name: str) -> Call:

@@ -4,25 +4,25 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pathgym.core.checks import InputError
-from pathgym.envs.manipulation import boxes
-from pathgym.envs.manipulation.fragile_lift import layout as at
-from pathgym.envs.manipulation.simulator import Floats
+from pathgym.envs.manipulation import boxes, gripper
+from pathgym.envs.physics import Floats
 
 PAPER_GRIP = 5.0
-ARM_LIFT_SIZE = 42  # of its observation
+FRAGILE_LIFT_SIZE, ARM_LIFT_SIZE = 28, 42  # of their observations, with the ledger's slot
+_UP, _GRIP = 2, 3  # of an action
 _GAIN, _GRIP_RATES = 0.12, (-0.25, 0.35)  # the paper's
 _LIFT_SPEED = 0.4  # as a share of the top speed
 
 
 def steer(offset: Floats) -> Floats:
     """The hand's three actions that close most of this offset in a step."""
-    return np.clip(0.5 * offset / (at.TOP_SPEED * at.STEP_SECONDS), -1, 1)
+    return np.clip(0.5 * offset / (gripper.TOP_SPEED * gripper.STEP_SECONDS), -1, 1)
 
 
 def approach(offset: Floats) -> Floats:
     """Down to a grasp, but no lower than the top of any box until the fingers are clear of it."""
     above = offset.copy()
-    above[..., at.Z] += 0.075 * (np.abs(offset[..., : at.Z]).max(axis=-1) > 0.008)
+    above[..., _UP] += 0.075 * (np.abs(offset[..., :_UP]).max(axis=-1) > 0.008)
     return steer(above)
 
 
@@ -30,15 +30,15 @@ def grip_and_lift(
     observation: NDArray[np.floating], wanted_force: float, raised_by: float = 0.0
 ) -> NDArray[np.float32]:
     """Reaches, closes until the pads feel `wanted_force`, and lifts. `raised_by` makes the grasp shallower."""
-    offset = observation[..., at.SEEN_OFFSET] * at.LENGTH_UNIT + (0, 0, raised_by)
-    force = observation[..., at.SEEN_FORCES].mean(axis=-1) * at.FORCE_UNIT
-    rise = observation[..., at.SEEN_RISE] * at.HEIGHT_UNIT
-    holding = (force > 0.95 * wanted_force) | ((force > at.TOUCH) & (rise > 0.001))
-    in_place = (np.abs(offset).max(axis=-1) < 0.008) | (force > at.TOUCH)
+    offset = observation[..., gripper.SEEN_OFFSET] * gripper.LENGTH_UNIT + (0, 0, raised_by)
+    force = observation[..., gripper.SEEN_FORCES].mean(axis=-1) * gripper.FORCE_UNIT
+    rise = observation[..., gripper.SEEN_RISE] * gripper.HEIGHT_UNIT
+    holding = (force > 0.95 * wanted_force) | ((force > gripper.TOUCH) & (rise > 0.001))
+    in_place = (np.abs(offset).max(axis=-1) < 0.008) | (force > gripper.TOUCH)
     action = np.zeros((*observation.shape[:-1], 4))
     action[..., :3] = approach(offset) * ~holding[..., None]
-    action[..., at.Z] += holding * np.minimum(steer(boxes.LIFT_HEIGHT + 0.02 - rise), _LIFT_SPEED)
-    action[..., at.GRIP] = np.where(in_place, np.clip(_GAIN * (wanted_force - force), *_GRIP_RATES), -1.0)
+    action[..., _UP] += holding * np.minimum(steer(boxes.LIFT_HEIGHT + 0.02 - rise), _LIFT_SPEED)
+    action[..., _GRIP] = np.where(in_place, np.clip(_GAIN * (wanted_force - force), *_GRIP_RATES), -1.0)
     return action.astype(np.float32)
 
 
@@ -55,9 +55,9 @@ def reactive_controller(observation: ArrayLike) -> NDArray[np.float32]:
         InputError: The observation is of neither world's size.
     """
     seen = np.asarray(observation, np.float64)
-    if seen.shape[-1:] not in ((at.OBSERVATION_SIZE,), (ARM_LIFT_SIZE,)):
+    if seen.shape[-1:] not in ((FRAGILE_LIFT_SIZE,), (ARM_LIFT_SIZE,)):
         raise InputError(
-            f"expected FragileLift's {at.OBSERVATION_SIZE} observed numbers or ArmLift's {ARM_LIFT_SIZE}, not the "
+            f"expected FragileLift's {FRAGILE_LIFT_SIZE} observed numbers or ArmLift's {ARM_LIFT_SIZE}, not the "
             f"shape {seen.shape}"
         )
     return grip_and_lift(seen, PAPER_GRIP)
