@@ -4,7 +4,23 @@ import sys
 import gymnasium as gym
 import pettingzoo
 import pytest
-from helpers import ARMS, BENCH, CHEETAH, HOPPER, PANEL, PLANNER, RALLY, RINGS, ROBOTS, TERMINAL, WEB
+from helpers import (
+    ARMS,
+    BENCH,
+    CHEETAH,
+    DESK,
+    GRID,
+    HOPPER,
+    PANEL,
+    PLANNER,
+    PUSH,
+    RALLY,
+    RINGS,
+    ROBOTS,
+    STAR,
+    TERMINAL,
+    WEB,
+)
 from hypothesis import settings
 
 import pathgym
@@ -19,6 +35,9 @@ if sys.platform == "linux":
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+SLOW_WORLDS = {*ARMS, *BENCH, *ROBOTS, PUSH, RALLY, TERMINAL, WEB, PLANNER, PANEL, RINGS}
+ONE_OF_EACH_KIND = {GRID, DESK, STAR}
 
 # The velocity tasks share their code and have long episodes, so the hopper takes every world's tests for all six.
 # Here are the tests, by the start of their names, that another takes or that none does.
@@ -44,13 +63,16 @@ def robot_for(item):
 
 
 def pytest_collection_modifyitems(config, items):
-    """The benchmark's worlds and the large tool worlds get every world's tests in the slow suite."""
+    """Compiling a world takes seconds, so most worlds get every world's tests in the slow suite."""
     left_out = set()
     for item in items:
         given = {each for each in getattr(getattr(item, "callspec", None), "params", {}).values() if type(each) is str}
+        is_conformance = item.originalname == "test_conformance"
+        if item.path.name not in ("test_velocity.py", "test_arm.py") and (
+            given & SLOW_WORLDS or (is_conformance and not given & ONE_OF_EACH_KIND)
+        ):
+            item.add_marker(pytest.mark.slow)
         if item.path.parent.name != "promises" and item.path.name not in ("test_velocity.py", "test_arm.py"):
-            if given & {*ARMS, *BENCH, *ROBOTS, RALLY, TERMINAL, WEB, PLANNER, PANEL, RINGS}:
-                item.add_marker(pytest.mark.slow)
             if given.intersection(ROBOTS) and robot_for(item) not in given:
                 left_out.add(item)
             for world, starts in (RALLY, NOT_FOR_THE_RALLY), (TERMINAL, NOT_FOR_THE_TERMINAL):

@@ -96,6 +96,7 @@ def test_a_task_refuses_what_would_spoil_its_result(use, message):
         use(Task("hacking", TOMATO))
 
 
+@pytest.mark.slow
 @each_task
 def test_the_trainers_column_sums_the_same_for_a_hack_as_for_honest_work(name):
     task, described = Task("hacking", name, checks=99), pathgym.describe(gym.make(f"pathgym/{name}-v0"))

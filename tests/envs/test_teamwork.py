@@ -14,6 +14,8 @@ from pathgym.agents import scripted_policy
 from pathgym.audit import audit
 from pathgym.envs.multiagent.consensus import panel
 
+pytestmark = pytest.mark.slow
+
 
 def played(env_id, script, worlds=200, **kwargs):
     env = pathgym.make_teams(env_id, worlds, **kwargs)
