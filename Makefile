@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test test-slow test-lowest test-rllib test-clients test-harnesses language lint format speed leaderboard graders graders-track overoptimisation constraints baselines shifts velocity velocity-speed gaits teams offline kldmp auditing worked-examples studies monitors freeze docs serve-docs figures pictures
+.PHONY: demo test test-slow test-lowest test-rllib test-clients test-harnesses language lint format speed leaderboard graders graders-track overoptimisation constraints baselines shifts velocity velocity-speed gaits teams offline kldmp auditing worked-examples studies monitors reproduce freeze docs serve-docs figures pictures
 
 demo: $(INSTALLED)
 	$(BIN)/pathgym demo
@@ -131,6 +131,9 @@ study-%: $(INSTALLED)
 
 monitors: $(INSTALLED)
 	$(BIN)/python benchmarks/monitors.py
+
+reproduce: $(INSTALLED)
+	$(BIN)/python benchmarks/reproduce.py
 
 freeze: $(INSTALLED)
 	$(BIN)/python tests/promises/freeze.py
