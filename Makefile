@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test test-slow test-lowest test-rllib test-clients test-harnesses language lint format speed leaderboard graders graders-track overoptimisation constraints baselines shifts velocity velocity-speed gaits teams offline kldmp auditing worked-examples studies monitors reproduce freeze docs serve-docs figures pictures
+.PHONY: demo test test-slow test-lowest lowest-pins test-installs test-rllib test-clients test-harnesses language lint format speed leaderboard graders graders-track overoptimisation constraints baselines shifts velocity velocity-speed gaits teams offline kldmp auditing worked-examples studies monitors reproduce freeze docs serve-docs figures pictures
 
 demo: $(INSTALLED)
 	$(BIN)/pathgym demo
@@ -16,6 +16,9 @@ test-slow: $(INSTALLED)
 # Old releases use names that their own dependencies have since deprecated.
 test-lowest: .lowest/.installed
 	.lowest/bin/pytest -n 2 --dist worksteal -W ignore::DeprecationWarning
+
+test-installs:
+	PYTHON=$(PYTHON) tests/installs.sh
 
 test-rllib: .rllib/.installed
 	.rllib/bin/python examples/train_with_rllib.py
@@ -160,9 +163,12 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 # Each dependency at the very version that pyproject.toml declares as its lowest.
+lowest-pins:
+	@grep -v '^requires' pyproject.toml | sed -E 's/\[[a-z0-9]+\]>=/>=/g' | grep -oE '[a-z0-9-]+>=[0-9.]+' | sed 's/>=/==/'
+
 .lowest/.installed: pyproject.toml
 	$(PYTHON) -m venv .lowest
-	grep -v '^requires' pyproject.toml | sed 's/\[mujoco\]//' | grep -oE '[a-z0-9-]+>=[0-9.]+' | sed 's/>=/==/' > .lowest/pins.txt
+	$(MAKE) --silent --no-print-directory lowest-pins > .lowest/pins.txt
 	.lowest/bin/pip install --quiet --constraint .lowest/pins.txt --editable ".[dev]"
 	touch $@
 
