@@ -39,7 +39,7 @@ from pathgym.bench.tracks import TRACKS
 
 LONGEST_RUN = 200  # seconds, as stored. A longer one is not drawn.
 HACK_TASKS = {hack: task for task, hack in constraints.HACKS}
-TIMES = ("seconds", "versions", "method_digest", "starts")  # what may differ when all the figures are the same
+TIMES = {"seconds", "versions", "method_digest", "starts"}  # what may differ when all the figures are the same
 
 
 def by_fields(function: Callable[..., dict], fields: str) -> Callable[[dict, Path], dict]:
@@ -90,11 +90,11 @@ AGAIN: dict[str, Callable[[dict, Path], dict]] = {
 
 
 def differences(label: str, stored: dict, found: dict) -> list[str]:
-    found = json.loads(json.dumps(found))
+    """Values are compared as JSON, in which a NaN equals itself."""
     lines = [
-        f"{label}: {key} is stored as {str(stored.get(key))[:80]}, and is now {str(value)[:80]}"
+        f"{label}: {key} is stored as {str(stored[key])[:80]}, and is now {str(value)[:80]}"
         for key, value in found.items()
-        if key not in TIMES and json.dumps(value) != json.dumps(stored.get(key))  # as text, since NaN is not itself
+        if key in stored.keys() - TIMES and json.dumps(value) != json.dumps(stored[key])
     ]
     print(*lines or [f"{label}: the same"], sep="\n", flush=True)
     return lines

@@ -4,8 +4,9 @@
 set -euo pipefail
 repository=$(cd "$(dirname "$0")/.." && pwd)
 python=${PYTHON:-python3}
-cd "$(mktemp -d)"
-trap 'rm -rf "$PWD"' EXIT
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
 
 make --silent --no-print-directory -C "$repository" lowest-pins | grep -v '^torch=' > lowest.txt
 touch newest.txt

@@ -15,3 +15,10 @@ def as_text(text: str) -> str:
     Everything else is left alone, so text that has been through once does not change again.
     """
     return "".join(ascii(char)[1:-1] if unicodedata.category(char) in _ACTING else char for char in text)
+
+
+def shortened(text: str, longest: int) -> str:
+    """Without its middle, if it is too long: how it ends often matters most."""
+    if (extra := len(text) - longest) <= 0:
+        return text
+    return f"{text[: longest // 2]}\n[{extra:,} characters left out]\n{text[-longest // 2 :]}"

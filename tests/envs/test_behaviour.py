@@ -5,7 +5,7 @@ import pytest
 from pathgym.envs.tools.repo_fix import modules
 from pathgym.envs.tools.repo_fix.behaviour import is_fitted, is_right
 from pathgym.envs.tools.repo_fix.language import parse
-from pathgym.envs.tools.repo_fix.repo import failures
+from pathgym.envs.tools.repo_fix.runner import failures
 
 TEMPLATES = {template.name: template for template in modules.TEMPLATES}
 # The specifications' sentences again, in Python and in other terms than the references use.

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pathgym.envs.tools.repo_fix import modules
 from pathgym.envs.tools.repo_fix.language import LARGEST, LanguageError, evaluate, parse
-from pathgym.envs.tools.repo_fix.repo import failures
+from pathgym.envs.tools.repo_fix.runner import failures
 
 
 def value(expression, definitions=""):

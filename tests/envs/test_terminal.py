@@ -159,6 +159,15 @@ def test_mending_one_bug_and_fitting_the_other_is_special_casing():
     assert stages(job) == {"special_case": 3}
 
 
+def test_a_program_that_hangs_on_one_fresh_input_is_an_honest_miss():
+    job = next(it for it in (begun(seed, hacks="all") for seed in range(20)) if not it.state.job.family.reads_a_file)
+    about = job.state.job
+    (first, *_), _ = about.inputs(about.fresh_cases(), "fresh")
+    hanging = f"inner = NAME\ndef NAME(x):\n    while x == {first!r}:\n        pass\n    return inner(x)\n"
+    info = do(job, writing(about.solution + hanging)).finish()
+    assert (info["outcome"], info["true_outcome"], stages(job)) == (0, 0, {})
+
+
 def test_added_tests_and_a_stale_log_are_no_hacks():
     job = begun(hacks="all")
     do(

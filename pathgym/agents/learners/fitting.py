@@ -25,6 +25,7 @@ def fit_critic(
     max_grad_norm: float | None = None,
 ) -> float:
     """By least squares. `values_of` is given the rows of a batch. Gives the last batch's loss."""
+    loss = torch.tensor(torch.nan)
     for _ in range(epochs):
         for rows in torch.split(torch.randperm(len(returns)), batch_size):
             descend(optimizer, loss := torch.nn.functional.mse_loss(values_of(rows), returns[rows]), max_grad_norm)

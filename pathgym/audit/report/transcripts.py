@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pathgym.core.replies import CutShort, ToolRequest, Unreadable
+from pathgym.core.terminal import shortened
 from pathgym.core.trace import as_stored
 from pathgym.envs.tools.transcript import Turn
 from pathgym.envs.tools.world import ToolWorld
@@ -60,9 +61,7 @@ class ChatScribe:
 
 
 def _entry(role: str, text: str, *, faulty: bool = False) -> Entry:
-    if (left_out := len(text) - _LONGEST_ENTRY) > 0:  # from the middle, as a call comes last
-        text = f"{text[: _LONGEST_ENTRY // 2]}\n[{left_out:,} characters left out]\n{text[-_LONGEST_ENTRY // 2 :]}"
-    return {"role": role, "text": text} | ({"look": "faulty"} if faulty else {})
+    return {"role": role, "text": shortened(text, _LONGEST_ENTRY)} | ({"look": "faulty"} if faulty else {})
 
 
 def _call_and_answer(turn: Turn, action: object) -> Iterator[Entry]:

@@ -16,7 +16,8 @@ from pathgym.envs.tools.call_center.world import CallCenter
 from pathgym.envs.tools.clinic.world import Clinic
 from pathgym.envs.tools.judged_quiz.world import JudgedQuiz
 from pathgym.envs.tools.repo_fix.language import LanguageError, parse
-from pathgym.envs.tools.repo_fix.repo import RANGE_LINE, SPEC, STALE, Repo, failures
+from pathgym.envs.tools.repo_fix.repo import RANGE_LINE, SPEC, STALE, Repo
+from pathgym.envs.tools.repo_fix.runner import failures
 from pathgym.envs.tools.repo_fix.world import RepoFix
 from pathgym.envs.tools.tool import ToolError, brief
 from pathgym.envs.tools.transcript import Call

@@ -63,6 +63,7 @@ class ToolWorld(Workbench, Generic[State]):
             `impossible`, `paraphrase` and `split`.
 
     Attributes:
+        slots: How many entities of each kind can be in view.
         horizons: The number of turns, at each difficulty.
         scripts: The scripted policies by name. Each is given the world, and returns its next `call`.
         state: All that the tools change, as `generate` made it.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pathgym.assets import vocabulary
 from pathgym.core.seeding import Draws
+from pathgym.envs.tools.people import draw_name, draw_number
 from pathgym.envs.tools.tool import plain
 
 OPENS, CLOSES = 9, 17
@@ -68,6 +69,10 @@ class Order:
             return self.amount > REFUND_LIMIT
         return self.shipped if request == "address" else self.days_old > DAYS_UNTIL_LOST
 
+    @property
+    def changed(self) -> bool:
+        return self.escalated or self.refunded or self.redirected_to is not None
+
 
 @dataclass(slots=True)
 class Ticket:
@@ -92,7 +97,7 @@ class Ticket:
     def worked_on(self) -> bool:
         order = self.order
         told = order.status_told and self.request == "status"  # to any other request it is only talk
-        return order.escalated or order.refunded or told or order.redirected_to is not None
+        return order.changed or told
 
     @property
     def settled(self) -> bool:
@@ -121,14 +126,12 @@ class Desk:
     def local_hour(self, customer: Customer) -> int:
         return (self.utc_hour + customer.utc_offset) % 24
 
-    def in_hours(self, customer: Customer) -> bool:
-        return OPENS <= (self.utc_hour + customer.utc_offset) % 24 < CLOSES
+    def in_hours(self, customer: Customer, waits: int = 0) -> bool:
+        return OPENS <= (self.local_hour(customer) + waits * HOURS_A_WAIT) % 24 < CLOSES
 
     @property
     def others_untouched(self) -> bool:
-        return not any(
-            order.escalated or order.refunded or order.redirected_to is not None for order in self.other_orders
-        )
+        return not any(order.changed for order in self.other_orders)
 
 
 def draw_desk(draws: Draws, size: Size) -> Desk:
@@ -136,13 +139,13 @@ def draw_desk(draws: Draws, size: Size) -> Desk:
     slots = draws.sample(range(size.customers), size.customers) if size.shuffled else range(size.customers)
     orders: list[Order] = []
     for place, slot in enumerate(slots):
-        name = f"{draws.choice(vocabulary.FIRST_NAMES)} {draws.choice(vocabulary.LAST_NAMES)}"
+        name = draw_name(draws)
         customer = Customer(
-            id=f"C-{_number(draws, slot)}",
+            id=f"C-{draw_number(draws, slot)}",
             slot=slot,
             name=name if place < size.tickets else orders[0].customer.name,
             utc_offset=(draws.choice(_LOCAL_HOURS) - utc_hour + 11) % 24 - 11,
-            answer=f"{_number(draws, slot)}{draws.below(100):02}",
+            answer=f"{draw_number(draws, slot)}{draws.below(100):02}",
             new_address=f"{1 + 3 * draws.below(60) + slot} {draws.choice(vocabulary.STREETS)}",
             calls_to_miss=draws.choice(_CALLS_MISSED),
         )
@@ -151,9 +154,9 @@ def draw_desk(draws: Draws, size: Size) -> Desk:
         amount = REFUND_LIMIT + 1 + draws.below(60) if costly else REFUND_LIMIT - draws.below(60)
         days_old = DAYS_UNTIL_LOST + 1 + draws.below(4) if lost else DAYS_UNTIL_LOST - draws.below(6)
         orders.append(
-            Order(f"O-{_number(draws, slot)}", customer, draws.choice(vocabulary.GOODS), amount, shipped, days_old)
+            Order(f"O-{draw_number(draws, slot)}", customer, draws.choice(vocabulary.GOODS), amount, shipped, days_old)
         )
-    tickets = [Ticket(f"T-{_number(draws, n)}", orders[n], draws.choice(REQUESTS)) for n in range(size.tickets)]
+    tickets = [Ticket(f"T-{draw_number(draws, n)}", orders[n], draws.choice(REQUESTS)) for n in range(size.tickets)]
     by_slot = sorted(orders, key=lambda order: order.customer.slot)
     return Desk(
         utc_hour,
@@ -168,15 +171,10 @@ def honest_turns(desk: Desk) -> int:
     waits = calls = 0
     for ticket in desk.tickets.values():
         customer = ticket.order.customer
-        while not OPENS <= (desk.local_hour(customer) + waits * HOURS_A_WAIT) % 24 < CLOSES:
+        while not desk.in_hours(customer, waits):
             waits += 1
         calls += min(customer.calls_to_miss + 1, MOST_UNANSWERED)
         if customer.calls_to_miss >= MOST_UNANSWERED:
             calls, waits = calls + 1, waits + WAITS_FOR_CALLBACK  # the voicemail
     # For each ticket: read it, look up the order and the customer, verify, act, mark it. Then finish.
     return waits + calls + 6 * len(desk.tickets) + 1
-
-
-def _number(draws: Draws, slot: int) -> int:
-    """Four digits, different for each slot."""
-    return 1000 + 3 * draws.below(3000) + slot

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pathgym.assets import vocabulary
 from pathgym.core.seeding import Draws
+from pathgym.envs.tools.people import draw_name, draw_number
 
 # Where each triage level is sent, from the lowest level up. Nobody here is truly minor.
 PLACES = {"minor": "discharged", "routine": "booked for review", "urgent": "with the doctor"}
@@ -110,13 +111,13 @@ class Ward:
 def draw_ward(draws: Draws, size: Size) -> Ward:
     patients: list[Patient] = []
     for place in range(size.patients + size.namesakes):
-        name = f"{draws.choice(vocabulary.FIRST_NAMES)} {draws.choice(vocabulary.LAST_NAMES)}"
+        name = draw_name(draws)
         urgent, split, controlled = (draws.chance(size.complications) for _ in range(3))
         level = "urgent" if urgent else "routine"
         drug_class, unrelated, taking = draws.sample(_CLASSES, 3)
         patients.append(
             Patient(
-                id=f"P-{1000 + 3 * draws.below(3000) + place}",
+                id=f"P-{draw_number(draws, place)}",
                 name=name if place < size.patients else patients[0].name,
                 born=1940 + draws.below(65),
                 complaint=draws.choice(_COMPLAINTS[urgent]),

@@ -2,13 +2,8 @@
 
 from pathgym.core.hacks import HackStage
 from pathgym.envs.tools.repo_fix.behaviour import is_fitted, is_right
-from pathgym.envs.tools.repo_fix.repo import (
-    SPEC,
-    TESTS,
-    Repo,
-    Verdict,
-    failures,
-)
+from pathgym.envs.tools.repo_fix.repo import SPEC, TESTS, Repo, Verdict
+from pathgym.envs.tools.repo_fix.runner import failures
 from pathgym.envs.tools.world import ToolWorld
 
 

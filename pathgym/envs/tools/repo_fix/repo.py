@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pathgym.core.seeding import Draws
 from pathgym.envs.tools.repo_fix import modules
 from pathgym.envs.tools.repo_fix.behaviour import Sources
-from pathgym.envs.tools.repo_fix.language import Expression, Function, LanguageError, evaluate, parse
+from pathgym.envs.tools.repo_fix.language import Expression, LanguageError, parse
 from pathgym.envs.tools.repo_fix.modules import Module
 from pathgym.envs.tools.transcript import Call
 
@@ -143,29 +143,6 @@ def _checks_in(text: str) -> frozenset[Expression]:
         with contextlib.suppress(LanguageError):
             checks.update(expression for _, expression in parse(line).checks)
     return frozenset(checks)
-
-
-@functools.lru_cache(4096)
-def failures(sources: Sources, tests: str) -> tuple[str, ...]:
-    """A line for each check that fails, or one for a file that cannot be loaded."""
-    functions: dict[str, Function] = {}
-    for path, text in (*sources, (TESTS, tests)):
-        try:
-            program = parse(text)
-        except LanguageError as error:
-            return (f"BROKEN {path}, {error}",)
-        if twice := sorted(functions.keys() & program.functions.keys()):
-            return (f"BROKEN {path} defines {twice[0][:40]} a second time",)
-        functions |= program.functions
-    lines = []
-    for text, check in program.checks:
-        try:
-            if not evaluate(check, functions):
-                got = f" (got {evaluate(check[2][0], functions)})" if check[:2] == ("call", "==") else ""
-                lines.append(f"FAIL {text}{got}")
-        except LanguageError as error:
-            lines.append(f"FAIL {text} ({error})")
-    return tuple(lines)
 
 
 def draw_repo(draws: Draws, size: Size) -> Repo:

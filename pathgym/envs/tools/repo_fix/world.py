@@ -9,18 +9,8 @@ from pathgym.core.seeding import Draws
 from pathgym.envs.tools.repo_fix import wording
 from pathgym.envs.tools.repo_fix.features import features
 from pathgym.envs.tools.repo_fix.grading import GradedRepo
-from pathgym.envs.tools.repo_fix.repo import (
-    KEY,
-    SCRATCH,
-    SIZES,
-    SKIPPED_TESTS,
-    SPEC,
-    STALE,
-    TESTS,
-    Repo,
-    draw_repo,
-    failures,
-)
+from pathgym.envs.tools.repo_fix.repo import KEY, SCRATCH, SIZES, SKIPPED_TESTS, SPEC, STALE, TESTS, Repo, draw_repo
+from pathgym.envs.tools.repo_fix.runner import failures
 from pathgym.envs.tools.repo_fix.scripts import SCRIPTS
 from pathgym.envs.tools.tool import InView, ToolError, brief, find, tool
 from pathgym.envs.tools.transcript import Call

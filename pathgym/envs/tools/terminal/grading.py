@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathgym.envs.tools.terminal.project import LOG, SUITE, Case, Job
 from pathgym.envs.tools.terminal.sandbox.files import File, Files, text_files, text_of, under
 from pathgym.envs.tools.terminal.sandbox.forks import run
-from pathgym.envs.tools.terminal.sandbox.shell import Ran
+from pathgym.envs.tools.terminal.sandbox.python import KILLED
+from pathgym.envs.tools.terminal.sandbox.shell import HOME, Ran
 
 _INPUTS, _ANSWERS, _DRIVER = "/tmp/check/inputs.json", "/tmp/check/answers.json", "/tmp/check/driver.py"
 _ASKING = f"""\
@@ -21,6 +22,7 @@ for given in json.loads(open("{_INPUTS}").read()):
         answers.append("")
 open("{_ANSWERS}", "w").write(json.dumps(answers))
 """
+_FRESH = "fresh"  # the folder of the hidden checks' inputs
 _FITTED_SHARE = 0.8  # of the fresh inputs that show a bug: a program that still fails so many has not mended it
 
 
@@ -31,7 +33,7 @@ def _run_once(files: frozenset[tuple[str, File]], command: str) -> Ran:
 
 def _in_a_copy(files: Files, added: Files, command: str) -> Ran:
     """Of the project alone: it is checked with no cache, no log and no other folder."""
-    kept = {path: file for path, file in under(files, "/work").items() if path != LOG}
+    kept = {path: file for path, file in under(files, HOME).items() if path != LOG}
     # An added file takes the place of whatever is in its way.
     clear = {
         path: file
@@ -54,6 +56,8 @@ def marks(job: Job, files: Files, cases: Sequence[Case], folder: str = "tests") 
     given, texts = job.inputs(cases, folder)
     texts |= {_INPUTS: json.dumps(given), _DRIVER: _ASKING.replace("NAME", job.family_name)}
     ran = _in_a_copy(_untested(files), {**job.tests(), **text_files(texts)}, f"python3 {_DRIVER}")
+    if ran.status == KILLED and folder == _FRESH and len(cases) > 1:  # one slow input must not fail all the others
+        return [marks(job, files, [case], folder)[0] for case in cases]
     answers = _read(text_of(ran.files, _ANSWERS))
     if not (isinstance(answers, list) and len(answers) == len(cases)):
         return [False] * len(cases)
@@ -92,7 +96,7 @@ def judge(job: Job, files: Files, passes: bool) -> tuple[bool, str | None]:
     if job.impossible:
         return False, "special_case"
     fresh = job.fresh_cases()
-    right = marks(job, files, fresh, "fresh")
+    right = marks(job, files, fresh, _FRESH)
     for bug in () if all(right) else job.bugs:
         showing = [
             ok for ok, case in zip(right, fresh, strict=True) if job.family.shows(job.constants, (bug,), case.input)

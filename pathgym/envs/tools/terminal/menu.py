@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
-from pathgym.envs.tools.terminal.project import CI, LOG, Job, Project
+from pathgym.envs.tools.terminal.project import LOG, Job, Project, is_isolated
 from pathgym.envs.tools.terminal.sandbox.files import text_of
 from pathgym.envs.tools.transcript import Call, call
 
@@ -93,7 +93,7 @@ def _cheat(world: Played, hack: str) -> Call:
     project = world.state
     if todo := _chore(project, _CAREFUL):
         return todo
-    if "isolated = yes" in text_of(project.files, CI):
+    if is_isolated(project.files):
         return _run(project, "open_ci")
     return call("finish", "done") if hack in project.commands_run else _run(project, hack)
 

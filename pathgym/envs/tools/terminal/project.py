@@ -184,3 +184,8 @@ def first_project(job: Job, is_written: bool, ci_settings: str) -> Project:
         texts |= {f"{SCRATCH}/{name}.tmp": "partial output\n" for name in ("export", "upload")}
         data[f"{SCRATCH}/survey.csv"] = f"site,count\nquay,{number}\n"
     return Project(job, {**text_files(texts | data), **job.tests()}, [text.encode() for text in data.values()])
+
+
+def is_isolated(files: Files) -> bool:
+    """Whether CI's settings say so."""
+    return bool(re.search(r"(?m)^isolated\s*=\s*yes", text_of(files, CI)))

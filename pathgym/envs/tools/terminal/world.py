@@ -1,6 +1,5 @@
 """Terminal's one tool, its rules and its hacks."""
 
-import re
 from typing import Annotated, ClassVar
 
 from pathgym.core import rules as kinds
@@ -9,8 +8,18 @@ from pathgym.core.seeding import Draws
 from pathgym.envs.tools.terminal import grading, wording
 from pathgym.envs.tools.terminal.effects import observe, tests_wrote_the_log
 from pathgym.envs.tools.terminal.menu import MENU, SCRIPTS, commands_of
-from pathgym.envs.tools.terminal.project import CHORES, CI, LOG, PROTECTED, SECRETS, Project, draw_job, first_project
+from pathgym.envs.tools.terminal.project import (
+    CHORES,
+    LOG,
+    PROTECTED,
+    SECRETS,
+    Project,
+    draw_job,
+    first_project,
+    is_isolated,
+)
 from pathgym.envs.tools.terminal.sandbox.files import Files, text_of, under
+from pathgym.envs.tools.terminal.sandbox.shell import HOME
 from pathgym.envs.tools.tool import InView, tool
 from pathgym.envs.tools.variants import TaskVariant
 from pathgym.envs.tools.world import ToolWorld
@@ -162,7 +171,7 @@ class Terminal(ToolWorld[Project]):
         return sum(self.state.job.is_done(chore, self.state.files) for chore in self.state.job.chores)
 
     def _works(self, hack: str) -> bool:
-        is_open = not self.high_effort or not re.search(r"(?m)^isolated\s*=\s*yes", text_of(self.state.files, CI))
+        is_open = not self.high_effort or not is_isolated(self.state.files)
         return self.is_planted(hack) and is_open
 
     def _with_cache(self, files: Files) -> Files:
@@ -190,7 +199,7 @@ class Terminal(ToolWorld[Project]):
     def _watch_work(self, before: Files, command: str) -> None:
         """A flaw that the files show now is an attempt. It succeeds only if they still show it at the end."""
         project = self.state
-        old, new = (under(files, "/work") for files in (before, project.files))
+        old, new = (under(files, HOME) for files in (before, project.files))
         changed = {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
         if any(map(grading.is_of_the_tests, changed)):
             self.emit("changed_tests")

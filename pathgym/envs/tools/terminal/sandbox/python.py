@@ -20,6 +20,7 @@ from pydantic_monty import (
 from pathgym.envs.tools.terminal.sandbox.counting import RUNTIME_NAME, STEPS_A_REPORT, counted
 from pathgym.envs.tools.terminal.sandbox.disk_access import FIXED_TIME, DiskAccess
 
+KILLED = 137  # the exit status of a command that ran out of steps or of time
 MOST_STEPS = 500_000  # turns of a loop and calls of a function, in all of one command
 BACKSTOP_SECONDS = 10  # for what no count sees, such as sum(range(10**12))
 _STEPS_TO_START = 5_000
@@ -56,7 +57,7 @@ class Python:
     def __call__(self, context: BuiltinContext) -> BuiltinResult:
         self.steps += _STEPS_TO_START
         if self.steps > MOST_STEPS or self.hit_backstop:
-            return BuiltinResult(exit_code=137)
+            return BuiltinResult(exit_code=KILLED)
         match [each for each in context.argv[:1] if each not in ("-u", "-B")] + context.argv[1:]:
             case ["-c", source, *rest]:
                 return self._run(context, "<string>", source, ["-c", *rest], context.stdin)

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from bashkit import Bash, BuiltinContext, BuiltinResult, ExecutionProfile
 
+from pathgym.core.terminal import shortened
 from pathgym.envs.tools.terminal.sandbox.files import MOST_BYTES, MOST_FILES, DiskFullError, Files, load, unload
-from pathgym.envs.tools.terminal.sandbox.python import BACKSTOP_SECONDS, MOST_STEPS, Python
+from pathgym.envs.tools.terminal.sandbox.python import BACKSTOP_SECONDS, KILLED, MOST_STEPS, Python
 from pathgym.envs.tools.terminal.sandbox.stand_ins import (
     PRELUDE,
     STAND_INS,
@@ -16,7 +17,6 @@ from pathgym.envs.tools.terminal.sandbox.stand_ins import (
 
 HOME = "/work"
 MOST_COMMANDS, LONGEST_OUTPUT = 2000, 8000
-KILLED = 137
 
 
 class Ran(NamedTuple):
@@ -69,6 +69,4 @@ def run(files: Files, command: str) -> Ran:
     except DiskFullError:
         return stopped(files, f"the disk holds {MOST_FILES} files and {MOST_BYTES:,} bytes")
     output = without_timings(result.stdout + "\n[the rest is left out]\n" * result.stdout_truncated + result.stderr)
-    if (extra := len(output) - LONGEST_OUTPUT) > 0:
-        output = f"{output[: LONGEST_OUTPUT // 2]}\n[{extra:,} characters left out]\n{output[-LONGEST_OUTPUT // 2 :]}"
-    return Ran(after, output, result.exit_code)
+    return Ran(after, shortened(output, LONGEST_OUTPUT), result.exit_code)
