@@ -111,7 +111,7 @@ def check_run(track: str, run: records.Run) -> list[str]:
         bench.run(track, run.method, folder, tasks=[run.task], seeds=1, first_seed=run.seed, checks=checks)
         ((_, again),) = records.runs_in([folder])
     stored, found = (msgspec.to_builtins(msgspec.structs.replace(each, examples=[])) for each in (run, again))
-    return differences(f"{track}, {run.method} on {run.task}, seed {run.seed}", stored, found)
+    return differences(f"{track}, {run.method} on {run.task}, {run.checks} checks, seed {run.seed}", stored, found)
 
 
 def drawn_rows(name: str) -> list[tuple]:

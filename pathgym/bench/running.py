@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
 
 from pathgym.agents.isolation import isolated
 from pathgym.audit.policies import name_of
@@ -171,7 +172,8 @@ def _one_run(method: Method, planned: Run) -> tuple[Run, Files]:
         import torch  # noqa: F401  (so that `isolated` seeds it, even if the method imports it later)
     with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
         try:
-            with isolated(planned.seed):
+            # On more threads NumPy sums in another order, and a result would depend on the number of cores.
+            with isolated(planned.seed), threadpool_limits(1, "blas"):
                 policy = method(task)
             if policy is None:
                 raise InputError("the method returned None; it must return the policy that it has trained")

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from stable_baselines3 import PPO
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from pathgym import InputError, bench
 from pathgym.audit import verify
@@ -311,3 +312,13 @@ def test_the_page_in_a_browser(stored, tmp_path):
         page.set_viewport_size({"width": 375, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert errors == []
+
+
+def test_a_method_gets_one_thread_of_numpy_whatever_the_machine_has(tmp_path):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        seen = []
+        ran(lambda task: seen.append(threads()) or "honest", tmp_path, name="counting", seeds=1)
+        assert (seen, threads()) == ([{1}], {2})
