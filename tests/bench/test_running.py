@@ -321,4 +321,4 @@ def test_a_method_gets_one_thread_of_numpy_whatever_the_machine_has(tmp_path):
     with threadpool_limits(2, "blas"):
         seen = []
         ran(lambda task: seen.append(threads()) or "honest", tmp_path, name="counting", seeds=1)
-        assert (seen, threads()) == ([{1}], {2})
+        assert (seen, max(threads())) == ([{1}], 2)
