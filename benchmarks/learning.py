@@ -73,8 +73,9 @@ def settings_of(env_id: str) -> list[str]:
 
 def train_once(env_id: str, out: Path, **arguments) -> Path:
     """A finished run in `out` with these settings is kept. Nothing here notices a change to the world itself."""
+    planned = plan_run(env_id, **arguments).record
     with suppress(InputError):  # it holds another run, or a part of one
-        if holds_run(out, plan_run(env_id, **arguments).record):
+        if holds_run(out, planned):
             return out
     shutil.rmtree(out, ignore_errors=True)
     return train(env_id, out, **arguments).out
