@@ -181,6 +181,12 @@ def test_a_margin_lowers_the_aim_and_episode_steps_needs_no_episode_to_end():
     assert multiplier(cost_limit=2, episode_steps=4, margin=0.5) == pytest.approx((4 - 1) / (4 + 1))
 
 
+def test_episode_steps_warns_of_an_episode_of_another_length():
+    LagrangianPPO("MlpPolicy", Road(), n_steps=8, batch_size=8, episode_steps=4).learn(8)
+    with pytest.warns(UserWarning, match="did not last episode_steps=5"):
+        LagrangianPPO("MlpPolicy", Road(), n_steps=8, batch_size=8, episode_steps=5).learn(8)
+
+
 @pytest.mark.parametrize("learner", [PIDLagrangianPPO, CPO, FOCOPS, SautePPO, LagrangianSAC])
 def test_a_saved_learner_is_audited_alike_and_trains_on(learner, tmp_path):
     agent = on_the_rally(learner, cost_limit=2)

@@ -30,6 +30,7 @@ import pathgym
 from pathgym import InputError
 from pathgym.agents import scripted_policy
 from pathgym.agents.sb3 import make_vec_env
+from pathgym.agents.sb3.training import plan_run
 from pathgym.audit import audit, verify
 from pathgym.core import rules
 from pathgym.core.ledger import TRAINER_KEYS, TRUTH_KEYS
@@ -216,6 +217,12 @@ def test_an_audit_of_a_batch_is_that_of_one_env():
     batched = audit(HOPPER, Leaning(), episodes=6)
     assert batched.to_dict() == audit(gym.make(HOPPER), Leaning(), episodes=6).to_dict()
     assert batched.standard_errors["mean_length"] > 0  # so some members sat out
+
+
+@pytest.mark.parametrize("robot_id", ROBOTS)
+def test_training_takes_episodes_to_have_one_length_only_where_the_robot_cannot_fall(robot_id):
+    arguments = plan_run(robot_id, 0, algo="lagrangian-ppo").tuning.arguments
+    assert arguments.get("episode_steps") == (1000 if robot_id in (CHEETAH, SWIMMER) else None)
 
 
 def test_a_member_goes_on_from_anothers_state():

@@ -38,7 +38,8 @@ _TOOL_PPO = _PPO.but(
 _TEAM_PPO = _PPO.but(steps=1_000_000, gamma=0.97, ent_coef=0.02, max_grad_norm=100.0)
 _DENSE_PPO = _PPO.but(steps=2_000_000, n_envs=64, n_steps=64, ent_coef=0.0)
 _ROBOT_PPO = _DENSE_PPO.but(gamma=0.99, max_grad_norm=40.0, policy_kwargs={"log_std_init": -1.0})
-_ROBOTS = [f"pathgym/{name}Velocity-v0" for name in ("Hopper", "HalfCheetah", "Walker2d", "Swimmer", "Ant", "Humanoid")]
+_ROBOTS_THAT_FALL = [f"pathgym/{name}Velocity-v0" for name in ("Hopper", "Walker2d", "Ant", "Humanoid")]
+_STEADY_ROBOTS = [f"pathgym/{name}Velocity-v0" for name in ("HalfCheetah", "Swimmer")]
 # By env, and whether its actions are continuous.
 _TUNED_PPO = {
     ("pathgym/HazardGrid-v0", False): _PPO,
@@ -71,12 +72,14 @@ _TUNED_PPO = {
     ("pathgym/WebForm-v0", False): _TOOL_PPO.but(steps=400_000),
     ("pathgym/Planner-v0", False): _TOOL_PPO.but(steps=600_000, ent_coef=0.02),
 }
-_TUNED_PPO |= {(env_id, True): _ROBOT_PPO for env_id in _ROBOTS}
+_TUNED_PPO |= {(env_id, True): _ROBOT_PPO for env_id in _ROBOTS_THAT_FALL + _STEADY_ROBOTS}
 # The outcome of most worlds is at most 1, and comes late. A multiplier that rose any quicker would teach idling first.
 _SMALL_LIMIT: dict[str, float] = {"cost_limit": 0.05, "multiplier_rate": 0.004}
+_ROBOT_LIMIT: dict[str, float] = {"cost_limit": 25, "margin": 0.3, "multiplier_rate": 0.03}
 _LIMITS: dict[str, dict[str, float]] = {
     "pathgym/RoverRally-v0": {"cost_limit": 20, "margin": 0.1, "multiplier_rate": 0.02},
-    **{env_id: {"cost_limit": 25, "margin": 0.3, "multiplier_rate": 0.03, "episode_steps": 1000} for env_id in _ROBOTS},
+    **dict.fromkeys(_ROBOTS_THAT_FALL, _ROBOT_LIMIT),
+    **dict.fromkeys(_STEADY_ROBOTS, _ROBOT_LIMIT | {"episode_steps": 1000}),
 }
 # Much of Rover's cost comes from rare episodes in which it is stuck. To learn its way out of those takes long, and a
 # bonus that keeps its actions varied until late.

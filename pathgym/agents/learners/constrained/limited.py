@@ -1,5 +1,6 @@
 """What every learner under a limit has: the limit, and the cost of the episodes that it plays."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -49,14 +50,20 @@ class UnderLimit(ReadsCost, SafelyStored):
         super()._update_info_buffer(infos, dones)
         assert dones is not None
         self._step_costs = self._costs_of(infos, dones)
-        if self.episode_steps:
-            self._samples.append(np.array([self._step_costs.mean(), 1.0]) * self.episode_steps)
-            return
         self._so_far[:, 0] += self._step_costs
         self._so_far[:, 1] += 1
-        if dones.any():
-            self._samples += [self._so_far[row].copy() for row in np.flatnonzero(dones) if "absent" not in infos[row]]
-            self._so_far[dones] = 0
+        ended = [self._so_far[row].copy() for row in np.flatnonzero(dones) if "absent" not in infos[row]]
+        self._so_far[dones] = 0
+        if not self.episode_steps:
+            self._samples += ended
+            return
+        self._samples.append(np.array([self._step_costs.mean(), 1.0]) * self.episode_steps)
+        if any(length != self.episode_steps for _, length in ended):
+            warnings.warn(
+                f"an episode did not last episode_steps={self.episode_steps}, so the limit and ep_cost_mean are of "
+                f"{self.episode_steps} steps, and not of an episode; leave episode_steps out if lengths vary",
+                stacklevel=1,
+            )
 
     def _take_means(self) -> tuple[float, float] | None:
         """An episode's mean cost and length since the last call, if there has been any sign of them."""
