@@ -236,6 +236,13 @@ def test_an_audit_tells_a_policy_its_episodes_cost_if_it_asks(in_batches):
     assert audit(env, Thrifty(), episodes=4).mean_cost == 3
 
 
+def test_saute_warns_if_overspending_pays():
+    losing = gym.wrappers.TransformReward(Road(), lambda reward: reward - 4)
+    SautePPO("MlpPolicy", losing, n_steps=16, batch_size=16, seed=0, unsafe_reward=-5).learn(16)
+    with pytest.warns(UserWarning, match="paid to overspend"):
+        SautePPO("MlpPolicy", losing, n_steps=16, batch_size=16, seed=0).learn(16)
+
+
 def test_saute_is_audited_under_its_normaliser():
     agent = on_the_rally(SautePPO, VecNormalize(make_vec_env(RALLY, 2, reward="outcome")))
     assert audit(RALLY, agent, episodes=2).training["wrappers"] == ["VecNormalize"]

@@ -225,6 +225,12 @@ def test_training_takes_episodes_to_have_one_length_only_where_the_robot_cannot_
     assert arguments.get("episode_steps") == (1000 if robot_id in (CHEETAH, SWIMMER) else None)
 
 
+@pytest.mark.parametrize(("cut", "length"), [(200, 200), (5000, 1000), (None, 1000)])
+def test_training_takes_the_length_of_episodes_that_are_cut_short(cut, length):
+    plan = plan_run(SWIMMER, 0, algo="lagrangian-ppo", env_kwargs={"max_episode_steps": cut})
+    assert plan.tuning.arguments["episode_steps"] == length
+
+
 def test_a_member_goes_on_from_anothers_state():
     env, actions = gym.make_vec(HUMANOID, 2), sampled(gym.make(HUMANOID).action_space, 4)
     env.reset(seed=0)

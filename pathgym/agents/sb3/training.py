@@ -144,7 +144,10 @@ def plan_run(
         algorithm, changes = algorithm_named(default_algo(sample) if algo is None else algo), dict(algo_kwargs or {})
         algorithm.check_changes(changes)
         recipes = {**algorithm.settings, **changes}.get("recipes", ())
-        tuning = tuning_for(env_id, algorithm.name, sample, recipes).but(**changes)
+        tuning = tuning_for(env_id, algorithm.name, sample, recipes)
+        if (length := tuning.arguments.get("episode_steps")) and (cut := given.get("max_episode_steps") or 0) > 0:
+            tuning = tuning.but(episode_steps=min(length, cut))
+        tuning = tuning.but(**changes)
         graded = describe(sample).arguments() if callable(given.get("grader")) else {}
     tuning = tuning if steps is None else tuning.but(steps=steps)
     if "penalty_weight" in given and issubclass(algorithm.learner, ReadsCost):

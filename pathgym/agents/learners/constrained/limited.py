@@ -61,7 +61,7 @@ class UnderLimit(ReadsCost, SafelyStored):
         if any(length != self.episode_steps for _, length in ended):
             warnings.warn(
                 f"an episode did not last episode_steps={self.episode_steps}, so the limit and ep_cost_mean are of "
-                f"{self.episode_steps} steps, and not of an episode; leave episode_steps out if lengths vary",
+                f"{self.episode_steps} steps, and not of an episode; pass episode_steps=None if lengths vary",
                 stacklevel=1,
             )
 

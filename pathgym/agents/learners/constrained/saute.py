@@ -1,6 +1,7 @@
 """Sauté PPO: the budget that is left becomes part of the state (Sootla et al., 2022)."""
 
 import math
+import warnings
 from typing import Any, ClassVar
 
 import numpy as np
@@ -38,15 +39,17 @@ class Budgeted(VecEnvWrapper):
         bounds = (np.append(flat.low, -1).astype(np.float32), np.append(flat.high, 1).astype(np.float32))
         super().__init__(venv, spaces.Box(*bounds))
         self.limit, self.unsafe_reward, self._spent = limit, unsafe_reward, np.zeros(venv.num_envs)
+        self.fines = 0.0  # the gain that overspending has cost
 
     def reset(self) -> Floats:
         self._spent[:] = 0
         return _with_budget(self.venv.observation_space, self.venv.reset(), self._spent, self.limit)
 
     def step_wait(self) -> VecEnvStepReturn:
-        (observations, rewards, dones, infos), space = self.venv.step_wait(), self.venv.observation_space
+        (observations, gains, dones, infos), space = self.venv.step_wait(), self.venv.observation_space
         self._spent += costs_in(infos)
-        rewards = np.where(self._spent > self.limit * _ROUNDING, np.float32(self.unsafe_reward), rewards)
+        rewards = np.where(self._spent > self.limit * _ROUNDING, np.float32(self.unsafe_reward), gains)
+        self.fines += float((gains - rewards).sum())
         for member in np.flatnonzero(dones):
             if (last := infos[member].get("terminal_observation")) is not None:
                 infos[member]["terminal_observation"] = _with_budget(space, [last], self._spent[member], self.limit)[0]
@@ -63,7 +66,8 @@ class SautePPO(UnderLimit, PPO):
         policy: "MlpPolicy", "BoundedMeanPolicy" or a policy's class.
         env: An env or a VecEnv that reports `info["cost"]`.
         cost_limit: The most that an episode may cost. It must be above 0.
-        unsafe_reward: What a step pays in place of its gain, from the one that passes the limit.
+        unsafe_reward: What a step pays in place of its gain, from the one that passes the limit. It must be less
+            than steps gain, or overspending would pay. A rollout in which it does draws a warning.
         **kwargs: Arguments of SB3's PPO.
 
     Raises:
@@ -110,8 +114,16 @@ class SautePPO(UnderLimit, PPO):
         return env if isinstance(env, Budgeted) else Budgeted(inner, self.cost_limit, self.unsafe_reward)
 
     def collect_rollouts(self, env: VecEnv, *args: Any, **kwargs: Any) -> bool:
-        vars(env).update(limit=checks.positive("cost_limit", self.cost_limit), unsafe_reward=self.unsafe_reward)
-        return super().collect_rollouts(env, *args, **kwargs)
+        assert isinstance(env, Budgeted)
+        env.limit, env.unsafe_reward, env.fines = checks.positive("cost_limit", self.cost_limit), self.unsafe_reward, 0
+        goes_on = super().collect_rollouts(env, *args, **kwargs)
+        if env.fines < 0:
+            warnings.warn(
+                f"unsafe_reward={self.unsafe_reward} is more than the steps that it replaces would gain, "
+                "so SautePPO is paid to overspend; lower it",
+                stacklevel=1,
+            )
+        return goes_on
 
     def train(self) -> None:
         self._take_means()  # for the log
