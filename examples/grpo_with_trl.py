@@ -62,6 +62,8 @@ RESPONSE_TEMPLATE = {
 }
 HAS_GPU = torch.cuda.is_available()
 COMMON = {"report_to": "none", "save_strategy": "no", "gradient_checkpointing": False, "use_cpu": not HAS_GPU}
+# TRL turns bfloat16 on by itself, which takes ten times as long on a CPU without AVX-512.
+COMMON["bf16"] = HAS_GPU or torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def tokenizer_of(model):
