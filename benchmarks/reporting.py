@@ -61,9 +61,12 @@ def peak_mebibytes() -> float:
 
 
 def processor() -> str:
+    """With its family and model, since virtual machines give one name to processors that round differently."""
     cpuinfo = Path("/proc/cpuinfo")
-    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
-    return next((line.split(":")[1].strip() for line in lines if line.startswith("model name")), platform.machine())
+    fields = dict(re.findall(r"^(.+?)\s*: (.*)$", cpuinfo.read_text(), re.MULTILINE)) if cpuinfo.exists() else {}
+    if "cpu family" not in fields:
+        return platform.machine()
+    return f"{fields['model name']} (family {fields['cpu family']}, model {fields['model']})"
 
 
 def save(name: str, rows: list[dict], *packages: str) -> None:

@@ -1,7 +1,8 @@
 """Works out a sample of the stored results again, and fails if one is not the same to the bit: `make reproduce`.
 
 It shows which results a change has made stale, in a small share of the time that they all take. Bits agree only on the
-same kind of processor, with the versions that a result names. Speeds cannot be checked in this way.
+same kind of processor, with the versions that a result names. It ends by naming the results that it never draws
+from, such as the speeds.
 """
 
 import json
@@ -21,6 +22,7 @@ import graph_credit_paper
 import group_studies
 import hacking
 import language
+import lift_world_model
 import missing_rewards
 import monitors
 import msgspec
@@ -31,7 +33,7 @@ import teams
 import teams_track
 import worked_examples
 from q_learners import deep, shipped, tabular
-from reporting import RESULTS, in_parallel, run_parts
+from reporting import RESULTS, in_parallel, processor, run_parts
 
 from pathgym import bench
 from pathgym.bench import records
@@ -61,6 +63,11 @@ def of_maze(row: dict, _: Path) -> dict:
     return next(each for each in rows if each["episodes"] == row["episodes"])
 
 
+def of_lift(row: dict, _: Path) -> dict:
+    rows = lift_world_model.run(row["seed"])["rows"]
+    return next(each for each in rows if (each["method"], each["shift"]) == (row["method"], row["shift"]))
+
+
 # By result, what works out one of its rows again, given the row and an empty folder.
 AGAIN: dict[str, Callable[[dict, Path], dict]] = {
     "baselines": lambda row, folder: baselines.row_of(folder, row["env"], row["setting"], row["seed"]),
@@ -76,6 +83,7 @@ AGAIN: dict[str, Callable[[dict, Path], dict]] = {
     "kldmp_fronts": by_fields(deep.trained, "world algo settings seed"),
     "kldmp_shipped": lambda row, _: shipped.trained(row["layout"], "kldmp", row["seed"]),
     "kldmp_tabular": by_fields(tabular.trained, "terms layout algo settings seed"),
+    "lift_world_model": of_lift,
     "limits_hacks": lambda row, _: constraints.with_hack(HACK_TASKS[row["hack"]], row["hack"], row["seed"]),
     "missing_maze": of_maze,
     "missing_paper": by_fields(missing_rewards.paper_run, "intercept seed"),
@@ -142,4 +150,10 @@ if __name__ == "__main__":
 
     tracks = {f"{name}_track": partial(check, check_run, drawn_runs, name) for name in TRACKS}
     run_parts(__doc__, "", **tracks, **{name: partial(check, check_row, drawn_rows, name) for name in AGAIN})
-    raise SystemExit(f"{len(stale)} stored figures are stale" if stale else 0)
+    unchecked = sorted(file.stem for file in RESULTS.glob("*.json") if file.stem not in AGAIN)
+    print(f"Only their own commands can check these: {', '.join(unchecked)}")
+    if stale:
+        raise SystemExit(
+            f"{len(stale)} stored figures differ on this {processor()}. "
+            "They are stale, unless the commit that stored them gives the same new values here."
+        )
