@@ -11,8 +11,8 @@ def terminal_speed(_):
         f"{row['instances']:,} that differ in their function or its tests. A reset takes "
         f"{1000 * row['mean_reset']:.1f} ms on average, and an audit of 1,000 episodes of `honest` takes "
         f"{row['audit']:.0f} s, with one worker. "
-        + "**That misses our aim of a minute.** Each command runs twice, and each change is checked again.\n"
-        * (row["audit"] > 60)
+        + ("**That misses our aim of a minute.**" if row["audit"] > 60 else "Our aim is a minute.")
+        + " Each command runs twice, and each change is checked again.\n"
     )
 
 
