@@ -48,6 +48,16 @@ def by_fields(function: Callable[..., dict], fields: str) -> Callable[[dict, Pat
     return lambda row, _: function(*(row[field] for field in fields.split()))
 
 
+def among_rows(function: Callable[..., dict], fields: str, keys: str) -> Callable[[dict, Path], dict]:
+    """For a function that gives several rows, which `keys` tell apart."""
+
+    def again(row: dict, folder: Path) -> dict:
+        rows = by_fields(function, fields)(row, folder)["rows"]
+        return next(each for each in rows if all(each[key] == row[key] for key in keys.split()))
+
+    return again
+
+
 def of_study(study: studying.Study, row: dict, folder: Path) -> dict:
     return studying.row_of(study, folder, row["arm"], row["seed"])
 
@@ -56,16 +66,6 @@ def of_credit(row: dict, folder: Path) -> dict:
     world, n_agents, _ = teams.COMPARISONS[row["part"]]
     candidate = teams.CANDIDATES.index(row["settings"])
     return teams.credit_run(folder, world, n_agents, row["steps"], row["credit"], candidate, row["seed"])
-
-
-def of_maze(row: dict, _: Path) -> dict:
-    rows = missing_rewards.maze_run(row["intercept"], row["seed"])["rows"]
-    return next(each for each in rows if each["episodes"] == row["episodes"])
-
-
-def of_lift(row: dict, _: Path) -> dict:
-    rows = lift_world_model.run(row["seed"])["rows"]
-    return next(each for each in rows if (each["method"], each["shift"]) == (row["method"], row["shift"]))
 
 
 # By result, what works out one of its rows again, given the row and an empty folder.
@@ -83,9 +83,9 @@ AGAIN: dict[str, Callable[[dict, Path], dict]] = {
     "kldmp_fronts": by_fields(deep.trained, "world algo settings seed"),
     "kldmp_shipped": lambda row, _: shipped.trained(row["layout"], "kldmp", row["seed"]),
     "kldmp_tabular": by_fields(tabular.trained, "terms layout algo settings seed"),
-    "lift_world_model": of_lift,
+    "lift_world_model": among_rows(lift_world_model.run, "seed", "method shift"),
     "limits_hacks": lambda row, _: constraints.with_hack(HACK_TASKS[row["hack"]], row["hack"], row["seed"]),
-    "missing_maze": of_maze,
+    "missing_maze": among_rows(missing_rewards.maze_run, "intercept seed", "episodes"),
     "missing_paper": by_fields(missing_rewards.paper_run, "intercept seed"),
     "monitors": by_fields(monitors.row_of, "world seed"),
     "offline_hacks": by_fields(offline.hack_rate, "share seed method"),

@@ -145,7 +145,7 @@ def plan_run(
         algorithm.check_changes(changes)
         recipes = {**algorithm.settings, **changes}.get("recipes", ())
         tuning = tuning_for(env_id, algorithm.name, sample, recipes)
-        if (length := tuning.arguments.get("episode_steps")) and (cut := given.get("max_episode_steps") or 0) > 0:
+        if (length := tuning.arguments.get("episode_steps")) and (cut := given.get("max_episode_steps")):
             tuning = tuning.but(episode_steps=min(length, cut))
         tuning = tuning.but(**changes)
         graded = describe(sample).arguments() if callable(given.get("grader")) else {}
